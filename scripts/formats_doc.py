@@ -15,7 +15,7 @@ GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n)(?:\|.*\n)*")
 GROUPS = {
     "documents": formats.DOCUMENTS,
     "decks": formats.SLIDES,
-    "workbooks": (*formats.WORKBOOKS, "xlsb"),
+    "workbooks": formats.READABLE_WORKBOOKS,
     "pictures": formats.IMAGES,
     "audio": formats.AUDIO,
     "video": formats.VIDEO,

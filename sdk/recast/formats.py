@@ -83,6 +83,7 @@ Chain = tuple[Hop, ...]
 
 DOCUMENTS = ("docx", "doc", "odt", "rtf", "wpd")
 WORKBOOKS = ("xlsx", "xls", "ods")
+READABLE_WORKBOOKS = (*WORKBOOKS, "xlsb")  # LibreOffice does not write xlsb
 SLIDES = ("pptx", "ppt", "odp")
 IMAGES = ("jpg", "png", "webp", "gif", "tiff", "bmp", "heic", "avif", "svg")
 DELIMITED = ("csv", "tsv")
@@ -96,7 +97,7 @@ PAGED = ("pdf",)
 # Where two recipes make the same conversion, the first wins, unless an option selects the other.
 # Extra steps are taken in the order of their rows.
 RECIPES = (
-    Recipe("office", (*DOCUMENTS, *SLIDES, *WORKBOOKS, "xlsb", *DELIMITED, "txt"), ("pdf",), onward=True),
+    Recipe("office", (*DOCUMENTS, *SLIDES, *READABLE_WORKBOOKS, *DELIMITED, "txt"), ("pdf",), onward=True),
     Recipe("office", ("doc", "odt", "rtf", "wpd", "txt"), ("docx",)),
     Recipe("office", ("docx", "doc", "rtf", "wpd", "txt"), ("odt",)),
     Recipe("office", ("xls", "ods"), ("xlsx",)),
@@ -108,7 +109,7 @@ RECIPES = (
     Recipe("image", IMAGES, ("jpg", "webp", "avif", "pdf", "png", "gif", "tiff")),
     Recipe(
         "table",
-        (*DELIMITED, *WORKBOOKS, "xlsb", *RECORDS, "txt", "html"),
+        (*DELIMITED, *READABLE_WORKBOOKS, *RECORDS, "txt", "html"),
         ("csv", "xlsx", *RECORDS, "parquet"),
     ),
     Recipe("media", AUDIO + VIDEO, ("mp3", "m4a", "opus", "wav", "flac")),

@@ -58,7 +58,7 @@ class Output(Input):
     )
     fit_width: Annotated[
         bool | None,
-        Applies(In("office", reads=(*formats.WORKBOOKS, "xlsb", *formats.DELIMITED), writes=("pdf",))),
+        Applies(In("office", reads=(*formats.READABLE_WORKBOOKS, *formats.DELIMITED), writes=("pdf",))),
     ] = Field(None, description="Shrink every sheet to the page's width, or none.")
     page_size: Annotated[
         str | None, AfterValidator(values.paper), Applies(PRINTED_MARKUP, warns_in=ANYWHERE)
@@ -71,12 +71,12 @@ class Output(Input):
         Applies(
             In(
                 "office",
-                reads=(*formats.DOCUMENTS, *formats.SLIDES, *formats.WORKBOOKS, "xlsb"),
+                reads=(*formats.DOCUMENTS, *formats.SLIDES, *formats.READABLE_WORKBOOKS),
                 writes=("pdf",),
             ),
             In("office", reads=formats.WORKBOOKS),
             In("pdf"),
-            In("table", reads=(*formats.WORKBOOKS, "xlsb", "html")),
+            In("table", reads=(*formats.READABLE_WORKBOOKS, "html")),
         ),
     ] = Field(
         None, description="Include what the source hides; false also leaves out hidden rows and columns."
@@ -84,7 +84,7 @@ class Output(Input):
     locale: Annotated[
         str | None,
         AfterValidator(values.locale),
-        Applies(In("office", reads=(*formats.WORKBOOKS, "xlsb"), writes=("pdf",))),
+        Applies(In("office", reads=formats.READABLE_WORKBOOKS, writes=("pdf",))),
     ] = Field(
         None, max_length=20, description='For dates and numbers that the file leaves open, such as "de-DE".'
     )

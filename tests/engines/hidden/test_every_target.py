@@ -66,7 +66,7 @@ def source(request, engines, tmp_path_factory):
 
 
 def test_every_format_that_can_hide_something_is_walked():
-    assert set(BUILDERS) >= {*formats.DOCUMENTS, *formats.SLIDES, *formats.WORKBOOKS, "xlsb", "pdf"} - {
+    assert set(BUILDERS) >= {*formats.DOCUMENTS, *formats.SLIDES, *formats.READABLE_WORKBOOKS, "pdf"} - {
         "wpd"
     }  # nothing here writes one
 

@@ -11,7 +11,7 @@ from recast_engines.task import Task, corrupt
 
 KINDS = {
     **dict.fromkeys((*formats.DOCUMENTS, "txt"), "text"),
-    **dict.fromkeys((*formats.WORKBOOKS, "xlsb", *formats.DELIMITED), "spreadsheet"),
+    **dict.fromkeys((*formats.READABLE_WORKBOOKS, *formats.DELIMITED), "spreadsheet"),
     **dict.fromkeys(formats.SLIDES, "presentation"),
 }
 ODF = {"text": "odt", "spreadsheet": "ods", "presentation": "odp"}
