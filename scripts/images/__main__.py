@@ -38,7 +38,7 @@ def containers_of(graph: Graph) -> dict[str, dict[str, Any]]:
 def check_contents(starts: Starts) -> None:
     if starts.run("gateway", "id", "-u").strip() == "0":
         raise Fault("The gateway runs as root.")
-    engines = "recast_engines", "pyvips", "pypdfium2", "pyarrow", "weasyprint"
+    engines = "recast_engines", "pyvips", "pypdfium2", "pyarrow"
     listing = f"from importlib.util import find_spec; print(*filter(find_spec, {engines}))"
     if found := starts.run("gateway", "python", "-c", listing).strip():
         raise Fault(f"The gateway holds {found}.")

@@ -116,7 +116,7 @@ RECIPES = (
     Recipe("media", (*AUDIO, *VIDEO, "gif"), ("mp4", "webm")),
     # A video's poster frame, or the cover art of a piece of music.
     Recipe("media", AUDIO + VIDEO, ("jpg", "webp", "png")),
-    Recipe("markup", ("html", "md"), ("pdf",), onward=True),
+    Recipe("browser", ("html", "md"), ("pdf",), onward=True),
     Recipe("markup", ("md",), ("html",)),
     Recipe("markup", ("txt",), ("txt",)),
 )

@@ -94,7 +94,7 @@ def test_the_base_install_then_a_wheel_then_a_git_url(tmp_path, repository):
     user = Installation(tmp_path)
 
     user.install(wheel)
-    heavy = {"pulumi", "pulumi-gcp", "fastapi", "pyvips", "pillow", "pypdfium2", "pyarrow", "weasyprint"}
+    heavy = {"pulumi", "pulumi-gcp", "fastapi", "pyvips", "pillow", "pypdfium2", "pyarrow"}
     assert not heavy & user.packages()
     assert "docx" in user.recast("formats").stdout
     assert user.advice("convert letter.docx --to pdf")[-1] == f"recast-pipeline[engines] @ {wheel.as_uri()}"

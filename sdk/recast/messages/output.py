@@ -19,7 +19,7 @@ FILMS = ("mp4", "webm")
 PAGE_IMAGES = In("pdf", writes=STILLS)
 POSTERS = In("media", writes=STILLS)
 MOVING_PICTURES = In("media", reads=(*formats.VIDEO, "gif"), writes=FILMS)
-PRINTED_MARKUP = In("markup", writes=("pdf",))
+PRINTED_MARKUP = In("browser")
 ANYWHERE = In()
 PIXELS = Applies(In("image"), PAGE_IMAGES, POSTERS, MOVING_PICTURES, warns_in=ANYWHERE)
 TEXT_TABLES = (*formats.DELIMITED, *formats.RECORDS, "txt", "html")
@@ -106,6 +106,7 @@ class Output(Input):
         Applies(
             In("table", reads=TEXT_TABLES),
             In("markup"),
+            In("browser"),
             In("office", reads=(*formats.DELIMITED, "txt")),
             warns_in=In(outputs=("csv", "txt")),
         ),

@@ -133,7 +133,7 @@ def test_a_formula_fetches_nothing(convert, unconfined, canary):
     assert_nothing_came_in(convert(samples.saved(book), "pdf", "ods", using=unconfined, seconds=30), canary)
 
 
-def test_weasyprint_alone_follows_no_link(convert, unconfined, canary):
+def test_the_browser_alone_follows_no_link(convert, unconfined, canary):
     embedded = f'<img src="data:image/png;base64,{base64.b64encode(samples.picture()).decode()}">'
     ways = (
         '<img src="{}">',

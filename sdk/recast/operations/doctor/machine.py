@@ -20,7 +20,7 @@ Convert = Callable[[Path, Output, Path], list[Path]]
 PACKAGES = {
     "office": "libreoffice-writer libreoffice-calc libreoffice-impress libjemalloc2 fontconfig",
     "media": "ffmpeg",
-    "markup": "libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fontconfig",
+    "browser": "chromium-headless-shell fontconfig",
 }
 # A fontconfig pattern, the text that it serves, and its package.
 FONTS = (

@@ -60,6 +60,7 @@ SAMPLES = (
     IMAGE,
     Sample("table", "table.csv", b"name,city\n%s,Ghent\n" % WORD, "json", b'"%s"' % WORD),
     Sample("media", "media.wav", _wav(), "flac", b"fLaC"),
-    Sample("markup", "markup.md", b"# %s\n" % WORD, "pdf", b"%PDF-"),
+    Sample("browser", "browser.html", b"<h1>%s</h1>" % WORD, "pdf", b"%PDF-"),
+    Sample("markup", "markup.md", b"# %s\n" % WORD, "html", b"<!DOCTYPE html>"),
 )
 DAMAGED = Sample("pdf", "damaged.pdf", b"%PDF-1.4\nThe rest is missing.\n", "txt", b"")

@@ -15,6 +15,9 @@ ENVIRONMENTS = {
     **{engine: {"MALLOC_ARENA_MAX": "2"} for engine in ("image", "pdf", "media")},
 }
 
+# Chromium counts its threads in /proc. These may list that folder, but read no file in it.
+LIST_PROCESSES = ("browser",)
+
 # Short of disk, LibreOffice leaves out the pictures that it could not unpack, and reports success.
 SILENT_WHEN_SHORT_OF_DISK = ("office",)
 

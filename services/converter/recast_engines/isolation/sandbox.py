@@ -52,11 +52,11 @@ PR_SET_NO_NEW_PRIVS = 38
 libc = ctypes.CDLL(None, use_errno=True)
 
 
-def confine(folder: Path, user: int | None) -> list[str]:
+def confine(folder: Path, user: int | None, list_processes: bool) -> list[str]:
     """Apply every layer that this machine has, and name them."""
     layers = ["seccomp"]
     deny_network()
-    if restrict_files(folder):
+    if restrict_files(folder, list_processes):
         layers.append("landlock")
     if user:
         become(user)
@@ -78,7 +78,7 @@ def deny_network() -> None:
     rules.load()
 
 
-def restrict_files(folder: Path) -> bool:
+def restrict_files(folder: Path, list_processes: bool) -> bool:
     """Returns whether the kernel has Landlock."""
     version = libc.syscall(CREATE_RULESET, None, ctypes.c_size_t(0), 1)
     if version < 1:
@@ -98,6 +98,8 @@ def restrict_files(folder: Path) -> bool:
     for path in *READABLE, *sys.path, f"{sys.base_prefix}/lib":
         allow(path, EXECUTE | READ_FILE | READ_DIR)
     allow(folder, READ_FILE | READ_DIR)
+    if list_processes:
+        allow("/proc", READ_DIR)
     for place in Path("/dev/null"), *(folder / name for name in WRITABLE):
         allow(place, everything & ~EXECUTE)
     _checked(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))

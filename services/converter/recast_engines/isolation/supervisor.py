@@ -15,7 +15,7 @@ from recast.errors import ErrorCode, RecastError, RequestError
 from recast.messages.limits import Limits
 from recast.messages.output import Output
 from recast.messages.warnings import ConversionWarning, WarningCode
-from recast_engines.families import SILENT_WHEN_SHORT_OF_DISK
+from recast_engines.families import LIST_PROCESSES, SILENT_WHEN_SHORT_OF_DISK
 from recast_engines.interruptions import OutOfTime, Stopped, TooHeavy
 from recast_engines.isolation import disk, traces
 from recast_engines.isolation.assignments import Answer, Assignment, Constraints, Made
@@ -73,6 +73,7 @@ class Supervisor:
             arguments = {
                 "module": self._module,
                 "user": self._folders.user,
+                "list_processes": self._name in LIST_PROCESSES,
                 "warm": warm,
                 "file_bytes": self._limits.output_megabytes * MEGA,
             }

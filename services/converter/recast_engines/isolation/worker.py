@@ -43,7 +43,13 @@ def main() -> None:
 
 
 def serve(
-    requests: TextIO, send: Callable[..., None], module: str, user: int | None, warm: bool, file_bytes: int
+    requests: TextIO,
+    send: Callable[..., None],
+    module: str,
+    user: int | None,
+    list_processes: bool,
+    warm: bool,
+    file_bytes: int,
 ) -> None:
     folder = Path.cwd()
     with suppress(OSError):
@@ -54,7 +60,7 @@ def serve(
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # so that the supervisor learns which limit it was
     # A file with no name would be hidden from the supervisor's count of memory.
     vars(tempfile)["TemporaryFile"] = tempfile.NamedTemporaryFile
-    layers = sandbox.confine(folder, user)
+    layers = sandbox.confine(folder, user, list_processes)
 
     engine = importlib.import_module(module)
     if warm and hasattr(engine, "warm"):
