@@ -24,6 +24,8 @@ class OutputKeywords(TypedDict, total=False):
     """Paper, such as "A4" or "letter landscape"."""
     margin: str | None
     """Of the page: "15mm" or "1in 2cm"."""
+    scripts: bool | None
+    """Whether a web page's scripts run before it is printed; they do if unset."""
     hidden: bool | None
     """Include what the source hides; false also leaves out hidden rows and columns."""
     locale: str | None

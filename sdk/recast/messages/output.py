@@ -66,6 +66,9 @@ class Output(Input):
     margin: Annotated[
         str | None, BeforeValidator(values.margins), Applies(PRINTED_MARKUP, warns_in=ANYWHERE)
     ] = Field(None, max_length=60, description='Of the page: "15mm" or "1in 2cm".')
+    scripts: Annotated[bool | None, Applies(PRINTED_MARKUP)] = Field(
+        None, description="Whether a web page's scripts run before it is printed; they do if unset."
+    )
     hidden: Annotated[
         bool | None,
         Applies(

@@ -152,7 +152,8 @@ class Engines:
         found = self._detection.run(Assignment([claim._replace(path=staged)]), constraints)
         warnings += [*found.warnings, *notices.of_extension(claim.format, found.format)]
         decrypted = found.files[0][0].path if found.files else None
-        return InputFile(decrypted or staged, found.format, claim.stem)
+        as_named = claim.format == found.format
+        return InputFile(decrypted or staged, found.format, claim.stem, may_run_scripts=as_named)
 
     def _run_steps(
         self,
@@ -195,7 +196,9 @@ class Engines:
 
     def _stop_idle_workers(self) -> None:
         for supervisor in self._supervisors:
-            if not supervisor.busy:
+            if supervisor.busy:
+                supervisor.stop_successor()
+            else:
                 supervisor.stop()
 
     def _retire_worn_workers(self) -> None:

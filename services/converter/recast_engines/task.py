@@ -36,6 +36,7 @@ class InputFile(NamedTuple):
     format: str
     stem: str
     converted: bool = False  # from another format, by an engine that has dealt with its hidden content
+    may_run_scripts: bool = False  # only a source that was sent as what it is, never a part of another file
 
 
 @dataclass(kw_only=True)
@@ -73,6 +74,8 @@ class Task:
     spare_seconds: float  # infinite unless the caller refuses heavy files
     spare_megabytes: float
     extend_budget: Callable[[float], None]
+    sandbox: list[str]  # the layers that confine this worker
+    spend_worker: Callable[[], None]  # call before a file's own code runs: the worker then serves no other
     warnings: dict[tuple[str, str], None] = field(default_factory=dict)  # a set that keeps its order
     afterwards: ExitStack = field(default_factory=ExitStack)  # closed once the answer has gone
 

@@ -36,7 +36,7 @@ print(json.dumps([name for name, attempt in attempts.items() if not succeeds(att
     [
         ("None", []),
         ("sandbox.deny_network()", ["connect"]),
-        ("sandbox.restrict_files(folder, False)", ["read", "read in a child", "write"]),
+        ("sandbox.restrict_files(folder)", ["read", "read in a child", "write"]),
         pytest.param(
             "sandbox.become(39999)",
             ["read", "read in a child", "write"],

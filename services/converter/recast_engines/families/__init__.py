@@ -3,6 +3,20 @@
 The caller's process imports this file too, so it imports none of them.
 """
 
+from typing import NamedTuple
+
+
+class Program(NamedTuple):
+    """One that may be installed anywhere. If it is found, the worker gets its path in `setting`."""
+
+    setting: str  # the environment variable in which a user can name it
+    names: tuple[str, ...]  # to look for on PATH otherwise
+    companion: str  # a file that lies beside it in a folder of its own
+
+
+CHROMIUM = Program("RECAST_CHROMIUM", ("chromium-headless-shell", "chrome-headless-shell"), "icudtl.dat")
+PROGRAMS = {"browser": CHROMIUM}
+
 # What an engine's worker needs in its environment before Python starts.
 ENVIRONMENTS = {
     "office": {
@@ -17,6 +31,9 @@ ENVIRONMENTS = {
 
 # Chromium counts its threads in /proc. These may list that folder, but read no file in it.
 LIST_PROCESSES = ("browser",)
+
+# These run code that a file brings, so each of their workers has a user that no other worker has.
+RUN_SCRIPTS = ("browser",)
 
 # Short of disk, LibreOffice leaves out the pictures that it could not unpack, and reports success.
 SILENT_WHEN_SHORT_OF_DISK = ("office",)

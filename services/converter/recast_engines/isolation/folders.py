@@ -10,6 +10,7 @@ WORKER/home/    what lasts as long as the worker, such as LibreOffice's profile
 import fcntl
 import itertools
 import os
+import secrets
 import shutil
 import stat
 import tempfile
@@ -23,7 +24,10 @@ from recast_engines.isolation.closed_folders import open_to_all
 from recast_engines.isolation.sandbox import WRITABLE
 
 PREFIX = "recast-engines-"
-FIRST_USER, USERS = 40_000, 20_000  # ids that Debian leaves unused in practice
+# Ids that Debian leaves unused in practice: those that a process's workers share, then those of lone workers.
+FIRST_USER, FIRST_LONE_USER, USERS = 40_000, 50_000, 10_000
+
+_lone_users = itertools.count(secrets.randbelow(USERS))
 
 
 class Folders:
@@ -46,7 +50,8 @@ class Folders:
             self._root = Path(tempfile.mkdtemp(prefix=PREFIX, dir=self.parent))
             self._lock = os.open(self._root, os.O_RDONLY)
             fcntl.flock(self._lock, fcntl.LOCK_EX)
-            self._share(self._root)
+            if self.user:
+                self._root.chmod(0o711)  # each folder in it is open to one user at most
         return self._root
 
     def remove(self) -> None:
@@ -55,15 +60,21 @@ class Folders:
             os.close(self._lock)
             self._root = None
 
-    def for_worker(self) -> Path:
+    def lone_user(self) -> int | None:
+        """A user for one worker, which then cannot touch even the worker that will follow it."""
+        return self.user and FIRST_LONE_USER + next(_lone_users) % USERS
+
+    def for_worker(self, user: int | None) -> Path:
         folder = self.root / f"worker-{next(self._numbers)}"
         for shared in folder, folder / "in":
-            shared.mkdir()
-            self._share(shared)
+            shared.mkdir(0o700)
+            if user:
+                os.chown(shared, -1, user)
+                shared.chmod(0o750)
         for name in WRITABLE:
             (folder / name).mkdir(0o700)
-            if self.user:
-                os.chown(folder / name, self.user, self.user)
+            if user:
+                os.chown(folder / name, user, user)
         return folder
 
     @contextmanager
@@ -101,11 +112,6 @@ class Folders:
 
     def _new_path(self) -> Path:
         return self.root / "request" / str(next(self._numbers))
-
-    def _share(self, folder: Path) -> None:
-        if self.user:
-            os.chown(folder, -1, self.user)
-            folder.chmod(0o750)
 
 
 def empty(folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -24,14 +24,24 @@ class Usage(NamedTuple):
 
 
 def usage(pid: int, *, children: bool = True) -> Usage:
-    resident = private = 0.0
+    """A browser's processes all map the same program, so only the largest set of mapped files counts."""
+    private = most_mapped = 0
+    for each in _family(pid) if children else [pid]:
+        with suppress(OSError):
+            pages, mapped = map(int, Path(f"/proc/{each}/statm").read_bytes().split()[1:3])
+            private, most_mapped = private + pages - mapped, max(most_mapped, mapped)
+    return Usage(*(pages * os.sysconf("SC_PAGE_SIZE") / MEGA for pages in (private + most_mapped, private)))
+
+
+def sum_of(usages: Iterable[Usage]) -> Usage:
+    return Usage(*map(sum, zip(*usages, strict=True)))
+
+
+def _family(pid: int) -> Iterator[int]:
+    yield pid
     with suppress(OSError):
-        pages, mapped = map(int, Path(f"/proc/{pid}/statm").read_bytes().split()[1:3])
-        resident, private = (n * os.sysconf("SC_PAGE_SIZE") / MEGA for n in (pages, pages - mapped))
-        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split() if children else ():
-            theirs = usage(int(child))
-            resident, private = resident + theirs.resident, private + theirs.private
-    return Usage(resident, private)
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_bytes().split():
+            yield from _family(int(child))
 
 
 class MemoryGuard:

@@ -11,6 +11,7 @@ import os
 import stat
 import struct
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -52,11 +53,11 @@ PR_SET_NO_NEW_PRIVS = 38
 libc = ctypes.CDLL(None, use_errno=True)
 
 
-def confine(folder: Path, user: int | None, list_processes: bool) -> list[str]:
+def confine(folder: Path, user: int | None, list_processes: bool, readable: Sequence[str]) -> list[str]:
     """Apply every layer that this machine has, and name them."""
     layers = ["seccomp"]
     deny_network()
-    if restrict_files(folder, list_processes):
+    if restrict_files(folder, list_processes, readable):
         layers.append("landlock")
     if user:
         become(user)
@@ -78,7 +79,7 @@ def deny_network() -> None:
     rules.load()
 
 
-def restrict_files(folder: Path, list_processes: bool) -> bool:
+def restrict_files(folder: Path, list_processes: bool = False, readable: Sequence[str] = ()) -> bool:
     """Returns whether the kernel has Landlock."""
     version = libc.syscall(CREATE_RULESET, None, ctypes.c_size_t(0), 1)
     if version < 1:
@@ -95,7 +96,7 @@ def restrict_files(folder: Path, list_processes: bool) -> bool:
             _checked(libc.syscall(ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, handle), 0))
             os.close(handle)
 
-    for path in *READABLE, *sys.path, f"{sys.base_prefix}/lib":
+    for path in *READABLE, *readable, *sys.path, f"{sys.base_prefix}/lib":
         allow(path, EXECUTE | READ_FILE | READ_DIR)
     allow(folder, READ_FILE | READ_DIR)
     if list_processes:

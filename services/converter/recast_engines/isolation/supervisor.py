@@ -15,12 +15,12 @@ from recast.errors import ErrorCode, RecastError, RequestError
 from recast.messages.limits import Limits
 from recast.messages.output import Output
 from recast.messages.warnings import ConversionWarning, WarningCode
-from recast_engines.families import LIST_PROCESSES, SILENT_WHEN_SHORT_OF_DISK
+from recast_engines.families import LIST_PROCESSES, PROGRAMS, RUN_SCRIPTS, SILENT_WHEN_SHORT_OF_DISK
 from recast_engines.interruptions import OutOfTime, Stopped, TooHeavy
-from recast_engines.isolation import disk, traces
+from recast_engines.isolation import disk, programs, traces
 from recast_engines.isolation.assignments import Answer, Assignment, Constraints, Made
 from recast_engines.isolation.folders import Folders, empty
-from recast_engines.isolation.memory import Usage
+from recast_engines.isolation.memory import Usage, sum_of
 from recast_engines.isolation.process import Died, WorkerProcess
 from recast_engines.shared.hidden.rule import Hidden
 from recast_engines.task import MEGA, limit_exceeded
@@ -37,6 +37,7 @@ FORECAST_MARGIN = 10
 TASKS_PER_WORKER = 500
 # Verdicts that no lack of space could have caused.
 SURE_CODES = (ErrorCode.PASSWORD_REQUIRED, ErrorCode.WRONG_PASSWORD, ErrorCode.LIMIT_EXCEEDED)
+ENDLESS_SCRIPT = "look for a script that never ends, or set `scripts` to false"
 
 
 class Crashed(Exception):
@@ -59,6 +60,8 @@ class Supervisor:
         self._limits = limits
         self._environment = environment
         self._worker: WorkerProcess | None = None
+        self._successor: WorkerProcess | None = None  # started while a spent worker finishes its task
+        self._spent = False
         self._keep_warm = False
         self._ready = False
         self._tasks = 0
@@ -70,27 +73,40 @@ class Supervisor:
             raise Stopped("The engines are closed.")
         self._keep_warm |= warm
         if self._worker is None:
-            arguments = {
-                "module": self._module,
-                "user": self._folders.user,
-                "list_processes": self._name in LIST_PROCESSES,
-                "warm": warm,
-                "file_bytes": self._limits.output_megabytes * MEGA,
-            }
-            self._worker = WorkerProcess(self._folders.for_worker(), self._environment, arguments)
-            self._ready, self._tasks = False, 0
+            self._worker, self._successor = self._successor or self._new_worker(warm), None
+            self._ready, self._spent, self._tasks = False, False, 0
         return self._worker
 
-    def stop(self) -> int | None:
+    def _new_worker(self, warm: bool) -> WorkerProcess:
+        user = self._folders.lone_user() if self._name in RUN_SCRIPTS else self._folders.user
+        environment, readable = dict(self._environment), []
+        if (program := PROGRAMS.get(self._name)) and (path := programs.find(program)):
+            environment[program.setting] = str(path)
+            readable.append(str(programs.files_of(program, path)))
+        arguments = {
+            "module": self._module,
+            "user": user,
+            "list_processes": self._name in LIST_PROCESSES,
+            "readable": readable,
+            "warm": warm,
+            "file_bytes": self._limits.output_megabytes * MEGA,
+        }
+        return WorkerProcess(self._folders.for_worker(user), environment, arguments)
+
+    def stop(self) -> None:
+        self._end_worker()
+        self.stop_successor()
+
+    def stop_successor(self) -> None:
+        successor, self._successor = self._successor, None
+        _end(successor)
+
+    def _end_worker(self) -> int | None:
         worker, self._worker = self._worker, None
-        if worker is None:
-            return None
-        status = worker.kill()
-        shutil.rmtree(worker.folder, ignore_errors=True)
-        return status
+        return _end(worker)
 
     def usage(self) -> Usage:
-        return self._worker.usage() if self._worker else Usage()
+        return sum_of(worker.usage() for worker in (self._worker, self._successor) if worker)
 
     def run(self, assignment: Assignment, constraints: Constraints) -> Answer:
         self.busy = True
@@ -104,7 +120,13 @@ class Supervisor:
             self.busy = False
 
     def _try(self, assignment: Assignment, constraints: Constraints) -> Answer:
-        worker = self._ready_worker(constraints)
+        try:
+            return self._assign(self._ready_worker(constraints), assignment, constraints)
+        finally:
+            if self._spent:  # whatever it answered, it may no longer be ours
+                self.replace()
+
+    def _assign(self, worker: WorkerProcess, assignment: Assignment, constraints: Constraints) -> Answer:
         self._ready = False
         self._tasks += 1
         self._least_free = math.inf
@@ -135,7 +157,7 @@ class Supervisor:
         output, shortage = self._output(worker, constraints), _shortage(self._least_free)
         self._log("engine refused the file", output, code=code or "heavy", trace=trace, **shortage)
         if code and code not in SURE_CODES and shortage:
-            self.stop()
+            self._end_worker()
             raise disk.disk_full(self._folders.parent)
         if code in (ErrorCode.CONVERSION_FAILED, ErrorCode.CORRUPT_INPUT):
             self.replace()  # a failed load can leave LibreOffice to crash on the next
@@ -147,7 +169,7 @@ class Supervisor:
         """End a worker that gave no usable answer, and work out why it did not."""
         output = self._output(worker, constraints)
         free = min(self._least_free, disk.free_megabytes(worker.folder))
-        status = self.stop()
+        status = self._end_worker()
         trace = traces.checked(reply.get("trace"))
         # A worker that still ran was killed by us, so its status says nothing.
         status = status if isinstance(error, Died) and not reply else None
@@ -185,7 +207,7 @@ class Supervisor:
             if self._ready and worker.alive():
                 return worker
             output, free = self._output(worker, constraints), disk.free_megabytes(worker.folder)
-            trace, status = traces.checked(said.get("trace")), self.stop()
+            trace, status = traces.checked(said.get("trace")), self._end_worker()
             self._log(
                 "engine did not become ready",
                 output,
@@ -223,16 +245,20 @@ class Supervisor:
         )
         while True:
             message = worker.receive(TICK_SECONDS)
-            if message and "expect" not in message:
+            if message and not message.keys() & {"expect", "spent"}:
                 return message
             self._raise_if_interrupted(constraints)
-            if message:
-                budget += float(message["expect"]) * FORECAST_MARGIN
-            else:
+            if not message:
                 self._measure(worker, constraints)
+            elif "spent" in message and not self._spent:
+                self._spent = True
+                self._successor = self._new_worker(warm=True)
+            elif "expect" in message:
+                budget += float(message["expect"]) * FORECAST_MARGIN
             if time.monotonic() > started + budget:
                 problem = f"The conversion was stopped after {budget:,.0f} s, far more than such a file needs"
-                raise RequestError(ErrorCode.TIMEOUT, f"{problem}; check that it opens, and save it again.")
+                advice = ENDLESS_SCRIPT if self._spent else "check that it opens, and save it again"
+                raise RequestError(ErrorCode.TIMEOUT, f"{problem}; {advice}.")
 
     def _measure(self, worker: WorkerProcess, constraints: Constraints) -> None:
         self._least_free = min(self._least_free, disk.free_megabytes(worker.folder))
@@ -261,9 +287,10 @@ class Supervisor:
             raise OutOfTime("The conversion did not finish before its deadline.")
 
     def replace(self) -> None:
-        self.stop()
-        if self._keep_warm and not self.closing:
-            self.start(warm=True)
+        self._end_worker()
+        self._spent = False
+        if (self._keep_warm or self._successor) and not self.closing:
+            self.start(warm=self._keep_warm)
 
     def _output(self, worker: WorkerProcess, constraints: Constraints) -> str:
         """What the worker and its children printed, if the caller may see it."""
@@ -272,6 +299,14 @@ class Supervisor:
 
     def _log(self, event: str, output: str, **details: Any) -> None:
         log.warning(event, engine=self._name, **details, **({"output": output} if output else {}))
+
+
+def _end(worker: WorkerProcess | None) -> int | None:
+    if worker is None:
+        return None
+    status = worker.kill()
+    shutil.rmtree(worker.folder, ignore_errors=True)
+    return status
 
 
 def _refusal(reply: dict[str, Any]) -> RecastError:

@@ -1,8 +1,8 @@
 """A worker process: confine it, import one engine, and take tasks until the supervisor ends it.
 
-Messages are lines of JSON. The worker sends `ready`, reads a task, sends any number of `expect` and then
-one of `done`, `error` and `heavy`, tidies up, and sends `ready` again. At any point it may send `crashed`,
-and end.
+Messages are lines of JSON. The worker sends `ready`, reads a task, sends any number of `expect` and `spent`
+and then one of `done`, `error` and `heavy`, tidies up, and sends `ready` again. At any point it may send
+`crashed`, and end.
 """
 
 import importlib
@@ -48,6 +48,7 @@ def serve(
     module: str,
     user: int | None,
     list_processes: bool,
+    readable: list[str],
     warm: bool,
     file_bytes: int,
 ) -> None:
@@ -60,7 +61,7 @@ def serve(
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # so that the supervisor learns which limit it was
     # A file with no name would be hidden from the supervisor's count of memory.
     vars(tempfile)["TemporaryFile"] = tempfile.NamedTemporaryFile
-    layers = sandbox.confine(folder, user, list_processes)
+    layers = sandbox.confine(folder, user, list_processes, readable)
 
     engine = importlib.import_module(module)
     if warm and hasattr(engine, "warm"):
@@ -70,7 +71,7 @@ def serve(
         send(ready=layers)
         if not (line := requests.readline()):
             return
-        task = _task(json.loads(line), folder, lambda seconds: send(expect=seconds))
+        task = _task(json.loads(line), folder, layers, send)
         with task.afterwards:
             try:
                 engine.convert(task)
@@ -92,7 +93,7 @@ def _account(error: BaseException) -> dict[str, Any]:
     return {"trace": trace(error), "free": 0 if disk.says_no_space(error) else disk.free_megabytes(Path())}
 
 
-def _task(request: dict[str, Any], folder: Path, extend_budget: Callable[[float], None]) -> Task:
+def _task(request: dict[str, Any], folder: Path, layers: list[str], send: Callable[..., None]) -> Task:
     inputs = [InputFile(folder / "in" / name, *facts) for name, *facts in request["inputs"]]
     return Task(
         source=inputs[0].path,
@@ -108,7 +109,9 @@ def _task(request: dict[str, Any], folder: Path, extend_budget: Callable[[float]
         password=request["password"],
         spare_seconds=request["spare_seconds"],
         spare_megabytes=request["spare_megabytes"],
-        extend_budget=extend_budget,
+        extend_budget=lambda seconds: send(expect=seconds),
+        sandbox=layers,
+        spend_worker=lambda: send(spent=True),
     )
 
 
