@@ -1,9 +1,11 @@
 """Markdown, as GitHub reads it, to one standalone page."""
 
 import html
-import itertools
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import nh3
 from markdown_it import MarkdownIt
@@ -11,6 +13,7 @@ from markdown_it.token import Token
 from mdit_py_plugins.anchors import anchors_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
+from recast_engines.families.markup import emoji_codes, formulas
 from recast_engines.task import Task
 
 STYLE = Path(__file__).with_name("markdown.css").read_text()
@@ -30,6 +33,7 @@ PAGE = """<!DOCTYPE html>
 """
 # A second wall behind the sanitiser.
 POLICY = "default-src 'none'; img-src * data: file:; style-src 'unsafe-inline'; form-action 'none'"
+PRINTING_POLICY = "script-src 'none'"
 
 # It must open with a key, or it is a rule followed by ordinary text.
 FRONT_MATTER = re.compile(
@@ -37,10 +41,13 @@ FRONT_MATTER = re.compile(
 )
 TITLE = re.compile(r"""^title ?[:=][ \t]*(["']?)([^>|\s].*?)\1[ \t]*$""", re.MULTILINE | re.IGNORECASE)
 CELL_END = re.compile(r"(?<!\\)\|")
-RIGHT_TO_LEFT = re.compile(r"\W*[\u0590-\u08ff]")
+RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff]")
+DIRECTED = ("heading_open", "paragraph_open", "bullet_list_open", "ordered_list_open", "th_open", "td_open")
+AFTER_WWW = re.compile(r"^[\w-]+(\.[\w-]+)+([/?#][^\s<]*(?<![?!.,:;*_~)'\"]))?")
+DETAILS = re.compile(r"<details(?=[\s>])", re.IGNORECASE)
 
 # What a reader would have seen, or what would have run, had the sanitiser left it.
-ACTIVE = re.compile(r"<(script|style|iframe|object|embed|svg|math|form|video|audio|canvas)\b", re.IGNORECASE)
+ACTIVE = re.compile(r"<(script|style|iframe|object|embed|svg|form|video|audio|canvas)\b", re.IGNORECASE)
 SAFE_STYLES = {
     *("text-align", "vertical-align", "color", "background-color", "font-weight", "font-style", "font-size"),
     *("text-decoration", "width", "height", "max-width", "float", "margin", "padding", "border"),
@@ -48,17 +55,28 @@ SAFE_STYLES = {
 }
 
 OPENING_TAG = re.compile(r"<([\w-]+)")
-KNOWN_TAGS = nh3.ALLOWED_TAGS | {
-    *("script", "style", "iframe", "object", "embed", "svg", "math", "form", "video", "audio", "canvas"),
-    *("input", "section", "tfoot", "font", "picture", "source", "track", "link", "meta", "main", "label"),
-    *("html", "head", "body", "title", "base"),
-}
+KNOWN_TAGS = (
+    nh3.ALLOWED_TAGS
+    | formulas.TAGS
+    | {
+        *("script", "style", "iframe", "object", "embed", "svg", "form", "video", "audio", "canvas"),
+        *("input", "section", "tfoot", "font", "picture", "source", "track", "link", "meta", "main", "label"),
+        *("html", "head", "body", "title", "base"),
+    }
+)
 TOKENS_SEARCHED = 200  # for the end tag of one that is not known
 
+
+def _with_scheme(_linkify: object, link: Any) -> None:
+    link.url = f"http://{link.url}"
+
+
 # Past `maxNesting` the parser drops text without a word, and ten levels of a list reach its default.
-parser = MarkdownIt("gfm-like2", {"maxNesting": 400}).use(footnote_plugin).use(anchors_plugin, max_level=6)
+parser = MarkdownIt("gfm-like2", {"maxNesting": 400})
+parser.use(footnote_plugin, inline=False).use(anchors_plugin, max_level=6).use(formulas.plugin)
 if parser.linkify:
     parser.linkify.set({"fuzzy_link": False})  # or README.md and setup.py become web sites
+    parser.linkify.add("www.", {"validate": AFTER_WWW, "normalize": _with_scheme})
 
 
 def _tag_or_text(_renderer: object, tokens: list[Token], index: int, *_: object) -> str:
@@ -81,12 +99,13 @@ parser.add_render_rule("html_block", _tag_or_text)
 
 
 def to_page(text: str, task: Task) -> str:
-    """With the author's own HTML as it is, for a renderer that runs nothing."""
-    return _page(*_render(text, task))
+    """For printing, with the author's own HTML. Nobody can unfold a section on paper, so all are open."""
+    title, body = _render(text, task)
+    return _page(title, DETAILS.sub("<details open", body), PRINTING_POLICY)
 
 
-def to_safe_page(text: str, task: Task) -> str:
-    """For a browser."""
+def to_safe_page(text: str, task: Task, picture: Callable[[str], str] = str) -> str:
+    """For a reader's browser. `picture` gives the address to write for that of a picture."""
     title, body = _render(text, task)
     if ACTIVE.search(body):
         task.warn("content_dropped", "Scripts, styles or embedded objects in the Markdown were left out.")
@@ -94,20 +113,23 @@ def to_safe_page(text: str, task: Task) -> str:
     attributes |= {"*": {"id", "class", "style", "align", "dir", "lang", "title"}, "input": {"checked"}}
     attributes["a"] |= {"name"}
     attributes["details"] = {"open"}
+    attributes |= dict.fromkeys(formulas.TAGS, formulas.ATTRIBUTES)
     clean = nh3.clean(
         body,
-        tags=nh3.ALLOWED_TAGS | {"input", "section", "tfoot"},
+        tags=nh3.ALLOWED_TAGS | formulas.TAGS | {"input", "section", "tfoot"},
         attributes=attributes,
         set_tag_attribute_values={"input": {"type": "checkbox", "disabled": ""}},
         url_schemes=nh3.ALLOWED_URL_SCHEMES | {"data"},
-        attribute_filter=_data_only_in_pictures,
-        filter_style_properties=SAFE_STYLES,
+        attribute_filter=partial(_attribute, picture),
+        filter_style_properties=SAFE_STYLES | formulas.STYLES,
     )
-    return _page(title, clean)
+    return _page(title, clean, POLICY)
 
 
-def _data_only_in_pictures(tag: str, attribute: str, value: str) -> str | None:
-    # Browsers skip white space and control characters in a scheme.
+def _attribute(picture: Callable[[str], str], tag: str, attribute: str, value: str) -> str | None:
+    if (tag, attribute) == ("img", "src"):
+        return picture(value)
+    # Only a picture may be `data:`. Browsers skip white space and control characters in a scheme.
     is_data = re.sub(r"[\x00-\x20]", "", value).lower().startswith("data:")
     return None if is_data and attribute in ("href", "cite") else value
 
@@ -120,7 +142,10 @@ def _render(text: str, task: Task) -> tuple[str, str]:
         title = html.escape(named[2]) if (named := TITLE.search(front[2])) else ""
     notes: dict[str, object] = {}
     tokens = parser.parse(text, notes)
-    _mark_direction(tokens)
+    formulas.draw(tokens, task)
+    emoji_codes.replace(tokens)
+    if RIGHT_TO_LEFT.search(text):
+        _mark_direction(tokens)
     if line := _overfull_row(tokens, text.replace("\r", "\n").split("\n")):
         message = f"A table row has more cells than its header, which were left out: {line[:60]!r}."
         task.warn("content_dropped", f"{message} Write a | inside a cell as \\|.")
@@ -142,11 +167,10 @@ def _overfull_row(tokens: list[Token], lines: list[str]) -> str | None:
 
 
 def _mark_direction(tokens: list[Token]) -> None:
-    """WeasyPrint does not know dir="auto"."""
-    for block, inside in itertools.pairwise(tokens):
-        if inside.type == "inline" and RIGHT_TO_LEFT.match(inside.content):
-            block.attrSet("dir", "rtl")
+    for token in tokens:
+        if token.type in DIRECTED:
+            token.attrSet("dir", "auto")
 
 
-def _page(title: str, body: str) -> str:
-    return PAGE.format(policy=POLICY, title=title, style=STYLE, body=body)
+def _page(title: str, body: str, policy: str) -> str:
+    return PAGE.format(policy=policy, title=title, style=STYLE, body=body)
