@@ -90,6 +90,8 @@ DELIMITED = ("csv", "tsv")
 RECORDS = ("json", "jsonl")
 AUDIO = ("wav", "flac", "mp3", "ogg", "opus", "m4a")
 VIDEO = ("mp4", "mov", "mkv", "webm", "avi")
+# A zip with a page at its top, as index.html or index.md, and the page's assets. By the page's own format.
+ZIPPED_PAGES = {"html": "html-zip", "md": "md-zip"}
 EDITABLE = ("docx", "odt", "xlsx", "ods", "pptx", "odp")
 # A file of these formats keeps its pages in the next step, so it need hold only those that are wanted.
 PAGED = ("pdf",)
@@ -109,15 +111,15 @@ RECIPES = (
     Recipe("image", IMAGES, ("jpg", "webp", "avif", "pdf", "png", "gif", "tiff")),
     Recipe(
         "table",
-        (*DELIMITED, *READABLE_WORKBOOKS, *RECORDS, "txt", "html"),
+        (*DELIMITED, *READABLE_WORKBOOKS, *RECORDS, "txt", "html", "html-zip"),
         ("csv", "xlsx", *RECORDS, "parquet"),
     ),
     Recipe("media", AUDIO + VIDEO, ("mp3", "m4a", "opus", "wav", "flac")),
     Recipe("media", (*AUDIO, *VIDEO, "gif"), ("mp4", "webm")),
     # A video's poster frame, or the cover art of a piece of music.
     Recipe("media", AUDIO + VIDEO, ("jpg", "webp", "png")),
-    Recipe("browser", ("html", "md"), ("pdf",), onward=True),
-    Recipe("markup", ("md",), ("html",)),
+    Recipe("browser", ("html", "md", "html-zip", "md-zip"), ("pdf",), onward=True),
+    Recipe("markup", ("md", "md-zip"), ("html",)),
     Recipe("markup", ("txt",), ("txt",)),
 )
 

@@ -41,6 +41,8 @@ def sample(format, engines, old_files, folder):
     """Its bytes or its path. It says "Hello", or shows blue, or plays a tone."""
     if format in TEXTS:
         return TEXTS[format].encode()
+    if (page := format.removesuffix("-zip")) in TEXTS:
+        return samples.zipped({f"index.{page}": TEXTS[page]})
     if format in PICTURES:
         return samples.picture(PICTURES[format], (64, 48))
     if format in formats.AUDIO + formats.VIDEO:

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from recast import formats
+from recast.files.assets import Assets, with_assets
 from recast.files.collisions import claimed_format
 from recast.files.finding import Source, require_file
 from recast.messages.limits import Limits
@@ -27,13 +28,14 @@ class ConverterPool:
     def __init__(
         self,
         sources: list[Source[Path]],
+        assets: Assets | None,
         outputs: list[Output],
         password: str | None,
         scratch: Path,
         stop: threading.Event,
     ) -> None:
         self._sources, self._outputs, self._password = sources, outputs, password
-        self._scratch, self._stop = scratch, stop
+        self._assets, self._scratch, self._stop = assets, scratch, stop
         self._futures: list[Future[Conversion]] = [Future() for _ in sources]
         self._office: deque[int] = deque()
         self._others: deque[int] = deque()
@@ -98,11 +100,12 @@ class ConverterPool:
             raise Stopped
         if problem := self._sources[index].problem:
             raise problem
-        require_file(path := self._sources[index].location)
-        into = self._scratch / str(index)
-        return engines.convert(
-            path, self._outputs, into, name=path.name, password=self._password, stop=self._stop
-        )
+        with with_assets(self._sources[index], self._assets) as source:
+            require_file(path := source.location)
+            into = self._scratch / str(index)
+            return engines.convert(
+                path, self._outputs, into, name=path.name, password=self._password, stop=self._stop
+            )
 
 
 def _drain(take: Callable[[], int]) -> Iterator[int]:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from recast.errors import RecastError
+from recast.errors import RecastError, RequestError
 
 if TYPE_CHECKING:
-    pass
+    from recast.files.assets import Assets
 
 NO_FILES = "No file was found; check the folder or prefix, and any --include."
 
@@ -23,6 +23,23 @@ def check_sources(sources: list[str], include: list[str] | None, output: Path | 
         raise typer.BadParameter(
             "a rerun would convert the outputs too; use another folder, or add --include", param_hint="-o"
         )
+
+
+def read_assets(
+    folder: str | None, sources: list[str], targets: list[str], output: Path | None
+) -> Assets | None:
+    if folder is None:
+        return None
+    from recast.cli.printing import printable
+    from recast.files.assets import Assets, require_page
+
+    try:
+        for source in sources:
+            if not os.path.isdir(source):  # noqa: PTH112 (never raises)
+                require_page(source)
+        return Assets(folder, targets, output)
+    except RequestError as error:
+        raise typer.BadParameter(printable(error.message), param_hint="--assets") from None
 
 
 def make_folder(folder: Path) -> None:

@@ -26,6 +26,12 @@ Password = Annotated[
 Include = Annotated[
     list[str] | None, typer.Option(metavar="PATTERN", help="Only files like '*.docx'. May be repeated.")
 ]
+AssetsFolder = Annotated[
+    str | None,
+    typer.Option(
+        "--assets", metavar="DIR", help="The pictures, styles and scripts of an HTML or Markdown file."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document a line.")]
 Wait = Annotated[bool, typer.Option("--wait", help="Wait for the results.")]
 Env = Annotated[

@@ -61,9 +61,12 @@ class AsyncClient:
         *,
         include: str | Sequence[str] = (),
         exclude: Location | None = None,
+        assets: Location | None = None,
         **options: Unpack[Options],
     ) -> AsyncIterator[AsyncSubmission]:
-        sending = self.blocking.submit_many(sources, to, include=include, exclude=exclude, **options)
+        sending = await _in_thread(self.blocking.submit_many)(
+            sources, to, include=include, exclude=exclude, assets=assets, **options
+        )
         async for submission in drive_async(sending):
             yield AsyncSubmission(submission)
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from google.api_core.exceptions import Forbidden, NotFound
 
 from recast.errors import ErrorCode, RequestError
-from recast.files.finding import CLUTTER, Finder, Location, Parts, Source
+from recast.files.finding import Finder, Location, Parts, Source
+from recast.files.naming import CLUTTER
 from recast.gcp.objects import Objects, Pin
 from recast.ledger.object_names import OWNER
 from recast.messages.request import Request
@@ -49,9 +50,10 @@ def find(
     locations: Location | Iterable[Location],
     include: Iterable[str] = (),
     exclude: Location | None = None,
+    pages_only: bool = False,
 ) -> Iterator[AnySource]:
     """An iterator's items each stand alone."""
-    finder = Finder([output.format for output in request.outputs], list(include), exclude)
+    finder = Finder([output.format for output in request.outputs], list(include), exclude, pages_only)
     if isinstance(locations, str | os.PathLike):
         locations = [locations]
     for group in ([each] for each in locations) if isinstance(locations, Iterator) else [locations]:

@@ -13,7 +13,7 @@ from recast.client.events import deliveries
 from recast.client.parallel import in_parallel
 from recast.client.pipeline import Pipeline
 from recast.client.results import ClientResult
-from recast.client.sending import Options, Wanted, draft, publish_action, send
+from recast.client.sending import Options, Wanted, assets_for, draft, publish_action, send
 from recast.client.sending_many import send_if_missing
 from recast.client.submission import Submission
 from recast.client.waiting import DEFAULT_TIMEOUT, drive
@@ -45,13 +45,16 @@ class Client:
         to: Wanted | Sequence[Wanted],
         *,
         id: str | None = None,
+        assets: Location | None = None,
         **options: Unpack[Options],
     ) -> Submission:
         """Publish a request for a `gs://` object, or upload a local file first.
 
+        `assets` is a local folder with the pictures, styles and scripts of an HTML or Markdown file.
         A malformed request raises `RequestError` before anything is sent.
         """
-        return send(self.pipeline, draft(to, options), source, id)
+        unsent = draft(to, options)
+        return send(self.pipeline, unsent, source, id, assets_for(unsent, assets))
 
     def submit_many(
         self,
@@ -60,16 +63,19 @@ class Client:
         *,
         include: str | Sequence[str] = (),
         exclude: Location | None = None,
+        assets: Location | None = None,
         **options: Unpack[Options],
     ) -> Iterator[Submission]:
         """Submit files, folders and `gs://` prefixes as the iterator is read, skipping what was sent before.
 
         `include` has patterns such as "*.docx", and `exclude` is a local folder to leave out.
+        With `assets`, only the pages of a folder are sent, and each takes those files along.
         """
         unsent = draft(to, options)
         patterns = [include] if isinstance(include, str) else include
-        found = find(self.pipeline.objects, unsent, sources, patterns, exclude)
-        return in_parallel(partial(send_if_missing, self.pipeline, unsent), found)
+        found = find(self.pipeline.objects, unsent, sources, patterns, exclude, assets is not None)
+        shared = assets_for(unsent, assets, exclude)
+        return in_parallel(partial(send_if_missing, self.pipeline, unsent, shared), found)
 
     def wait(self, id: str, timeout: float | None = DEFAULT_TIMEOUT) -> ClientResult:
         """For a request that was submitted elsewhere, and may not have arrived yet."""

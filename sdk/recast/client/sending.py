@@ -15,6 +15,7 @@ from recast.client.output_keywords import OutputKeywords
 from recast.client.pipeline import Pipeline
 from recast.client.submission import Submission
 from recast.errors import ErrorCode, RequestError
+from recast.files.assets import Assets
 from recast.files.finding import Location, require_file, unreadable
 from recast.files.naming import storable
 from recast.ledger.object_names import key_of
@@ -51,11 +52,20 @@ def draft(to: Wanted | Sequence[Wanted], options: Mapping[str, Any]) -> Request:
     return validated(Request, {"id": "draft", "source": "gs://draft/draft", "outputs": outputs, **given})
 
 
+def assets_for(request: Request, folder: Location | None, exclude: Location | None = None) -> Assets | None:
+    return None if folder is None else Assets(folder, [output.format for output in request.outputs], exclude)
+
+
 def completed(request: Request, **fields: Any) -> Request:
     return validated(Request, dict(request) | fields)
 
 
-def send(pipeline: Pipeline, unsent: Request, source: Location, id: str | None) -> Submission:
+def send(
+    pipeline: Pipeline, unsent: Request, source: Location, id: str | None, assets: Assets | None = None
+) -> Submission:
+    if assets:
+        with assets.packed(source) as zip:
+            return send(pipeline, unsent, zip, id)
     request = completed(unsent, id=uuid.uuid4().hex if id is None else id)
     file = None if str(source).startswith("gs://") else Path(source)
     uri = upload_uri(pipeline, request.id, file, digest_of(file)) if file else source

@@ -12,6 +12,7 @@ from recast.client.pipeline import Pipeline
 from recast.client.sending import completed, digest_of, publish_action, publish_request, upload_uri
 from recast.client.submission import Submission
 from recast.errors import ErrorCode, RequestError
+from recast.files.assets import Assets, with_assets
 from recast.ledger.object_names import key_of
 from recast.ledger.records import Run
 from recast.messages.request import Request
@@ -36,10 +37,13 @@ def request_for(pipeline: Pipeline, unsent: Request, source: AnySource) -> Reque
     return completed(request, id=id, source=uri)
 
 
-def send_if_missing(pipeline: Pipeline, unsent: Request, source: AnySource) -> Submission:
+def send_if_missing(
+    pipeline: Pipeline, unsent: Request, assets: Assets | None, source: AnySource
+) -> Submission:
     """A source that cannot be sent is answered here, so that it does not stop the rest."""
     try:
-        submission = _send_if_missing(pipeline, request_for(pipeline, unsent, source), source)
+        with with_assets(source, assets) as sent:
+            submission = _send_if_missing(pipeline, request_for(pipeline, unsent, sent), sent)
     except RequestError as error:
         return Submission(pipeline, _shown(source.name), known=not_sent(source.name, error))
     submission.folder = source.folder

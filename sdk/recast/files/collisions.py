@@ -59,5 +59,5 @@ def _makes_pages(name: str, targets: Collection[str]) -> bool:
 
 def _makes_sheets(name: str, targets: Collection[str]) -> bool:
     whole = ("pdf", *formats.WORKBOOKS, *formats.IMAGES)
-    has_sheets = claimed_format(name) in (*formats.READABLE_WORKBOOKS, "html")
+    has_sheets = claimed_format(name) in (*formats.READABLE_WORKBOOKS, "html", "zip")
     return has_sheets and any(target not in whole for target in targets)

@@ -4,7 +4,6 @@ Only the names in the folders being read are held in memory. Nothing here import
 """
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,11 +13,9 @@ from typing import Generic, TypeVar
 
 from recast.errors import ErrorCode, RequestError
 from recast.files.collisions import crowded, own_folders
-from recast.files.naming import storable
+from recast.files.naming import CLUTTER, storable
+from recast.files.placement import page_format
 from recast.messages.storage_uri import StorageUri
-
-# Hidden files, Office's lock files, and what Windows and macOS leave in folders.
-CLUTTER = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE | re.DOTALL)
 
 Location = str | os.PathLike[str]
 Parts = tuple[str, ...]
@@ -39,6 +36,7 @@ class Finder:
     targets: Collection[str]  # the formats to make
     include: Sequence[str] = ()
     exclude: Location | None = None  # a folder on this machine
+    pages_only: bool = False  # of the files in a folder, since the others are assets
 
     def on_disk(self, locations: Iterable[Location]) -> Iterator[Source[Path]]:
         """Names start at the deepest folder that holds them all."""
@@ -84,6 +82,7 @@ class Finder:
     ) -> Iterator[tuple[str, str, PurePosixPath]]:
         """Each chosen file of one folder, with its `Source.name` and its outputs' folder."""
         names = [name for name in files if self._included((*within, name))]
+        names = list(filter(page_format, names)) if self.pages_only else names
         own = own_folders(names, self.targets, folders)
         for name in names:
             yield name, "/".join([*within, name]), _folder(within, own.get(name))

@@ -14,8 +14,9 @@ class Limits(Input):
 
     source_megabytes: int = Field(10_000, gt=0, description="Size of the source file.")
     unpacked_megabytes: int = Field(
-        4_000, gt=0, description="Size of a zipped format, such as docx, unpacked."
+        4_000, gt=0, description="Size of a zip, or of a zipped format such as docx, unpacked."
     )
+    unpacked_files: int = Field(100_000, gt=0, description="Files in a zip or a zipped format.")
     output_megabytes: int = Field(20_000, gt=0, description="Size of any one file that an engine writes.")
     memory_megabytes: int = Field(8_000, gt=0, description="Memory of an engine and its child processes.")
     megapixels: int = Field(250, gt=0, description="Pixels of an image, a page image or a whole animation.")

@@ -22,7 +22,7 @@ MOVING_PICTURES = In("media", reads=(*formats.VIDEO, "gif"), writes=FILMS)
 PRINTED_MARKUP = In("browser")
 ANYWHERE = In()
 PIXELS = Applies(In("image"), PAGE_IMAGES, POSTERS, MOVING_PICTURES, warns_in=ANYWHERE)
-TEXT_TABLES = (*formats.DELIMITED, *formats.RECORDS, "txt", "html")
+TEXT_TABLES = (*formats.DELIMITED, *formats.RECORDS, "txt", "html", "html-zip")
 
 
 class Output(Input):
@@ -79,7 +79,7 @@ class Output(Input):
             ),
             In("office", reads=formats.WORKBOOKS),
             In("pdf"),
-            In("table", reads=(*formats.READABLE_WORKBOOKS, "html")),
+            In("table", reads=(*formats.READABLE_WORKBOOKS, "html", "html-zip")),
         ),
     ] = Field(
         None, description="Include what the source hides; false also leaves out hidden rows and columns."

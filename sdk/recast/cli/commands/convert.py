@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recast.cli.folders import NO_FILES, check_sources, make_folder
-from recast.cli.options import Include, Json, Password, Set, To, parse_outputs
+from recast.cli.folders import NO_FILES, check_sources, make_folder, read_assets
+from recast.cli.options import AssetsFolder, Include, Json, Password, Set, To, parse_outputs
 from recast.cli.printing import print_result
 from recast.errors import RecastError, RequestError
 
@@ -36,6 +36,7 @@ def convert(
     ] = Path(),
     settings: Set = None,
     include: Include = None,
+    assets_folder: AssetsFolder = None,
     password: Password = None,
     as_json: Json = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show the engines' log.")] = False,
@@ -53,10 +54,12 @@ def convert(
     check_sources(files, include, folder)
     if any(file.startswith("gs://") for file in files):
         raise typer.BadParameter("this converts files on this machine; for gs://, use `recast submit`")
+    targets = [output.format for output in outputs]
+    assets = read_assets(assets_folder, files, targets, folder)
     _prepare_engines(verbose)
     from recast.cli.converter_pool import ConverterPool
 
-    sources = list(Finder([output.format for output in outputs], include or (), folder).on_disk(files))
+    sources = list(Finder(targets, include or (), folder, pages_only=assets is not None).on_disk(files))
     if not sources:
         raise RecastError(NO_FILES)
     make_folder(folder)
@@ -65,7 +68,7 @@ def convert(
             _stop_on_signal() as stop,
             # Beside the outputs, so that each appears whole, by a rename.
             TemporaryDirectory(prefix=".recast-", dir=folder) as scratch,
-            ConverterPool(sources, outputs, password, Path(scratch), stop).running() as futures,
+            ConverterPool(sources, assets, outputs, password, Path(scratch), stop).running() as futures,
         ):
             # In the order given, so that timing decides neither a name nor a line's place.
             results = (_keep(*each, outputs, folder) for each in zip(sources, futures, strict=True))

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from recast.cli.connecting import connect
-from recast.cli.folders import NO_FILES, check_sources, make_folder
+from recast.cli.folders import NO_FILES, check_sources, make_folder, read_assets
 from recast.cli.options import (
+    AssetsFolder,
     Env,
     Include,
     Json,
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from recast.client.bucket_sources import AnySource
     from recast.client.pipeline import Pipeline
     from recast.client.sending import Options
+    from recast.files.assets import Assets
     from recast.messages.request import Request
 
 GOOD = ("queued", "running", "succeeded")
@@ -54,6 +56,7 @@ def submit(
     id: Annotated[str | None, typer.Option(help="Of one file's request. Made up if not given.")] = None,
     bulk: Annotated[bool, typer.Option("--bulk", help="Use the bulk queue.")] = False,
     include: Include = None,
+    assets_folder: AssetsFolder = None,
     destination: Annotated[
         str | None, typer.Option(metavar="gs://...", help="Store the outputs under this prefix.")
     ] = None,
@@ -78,7 +81,7 @@ def submit(
     """
     from recast.cli.progress import INTAKE_SECONDS, report
     from recast.client.bucket_sources import find, is_many, parsed, with_slash
-    from recast.client.sending import draft
+    from recast.client.sending import draft, send
     from recast.client.sending_many import not_sent
     from recast.gcp.cloud import PLATFORM_ERRORS
 
@@ -103,6 +106,7 @@ def submit(
     except RequestError as error:
         raise typer.BadParameter(printable(error.message)) from None
     check_sources(sources, include, out)
+    assets = read_assets(assets_folder, sources, [output.format for output in unsent.outputs], out)
     wait = wait or out is not None
 
     with connect(env, tenant) as client:
@@ -110,14 +114,16 @@ def submit(
         many = len(sources) > 1 or is_many(sources[0]) or bool(include)
         if many and id is not None:
             raise typer.BadParameter("it names one file's request; for many, use --batch", param_hint="--id")
-        found = partial(find, client.pipeline.objects, unsent, sources, include or (), out)
+        found = partial(
+            find, client.pipeline.objects, unsent, sources, include or (), out, assets is not None
+        )
         if dry_run:
-            raise typer.Exit(_show(client.pipeline, unsent, found(), many, id, as_json))
+            raise typer.Exit(_show(client.pipeline, unsent, found(), assets, many, id, as_json))
         if out:
             make_folder(out)
         if not many:
             try:
-                submission = client.submit(sources[0], outputs, id=id, **options)
+                submission = send(client.pipeline, unsent, sources[0], id, assets)
             except RequestError as error:
                 print_result(not_sent(id or sources[0], error), as_json)
                 raise typer.Exit(1) from None
@@ -131,7 +137,9 @@ def submit(
             print_result(result, as_json)
             raise typer.Exit(result.status not in GOOD)
         results = client.wait_many(
-            client.submit_many(sources, outputs, include=include or (), exclude=out, **options),
+            client.submit_many(
+                sources, outputs, include=include or (), exclude=out, assets=assets_folder, **options
+            ),
             None if wait else INTAKE_SECONDS,
             download_to=out,
             until_accepted=not wait,
@@ -150,17 +158,20 @@ def _show(
     pipeline: Pipeline,
     unsent: Request,
     sources: Iterable[AnySource],
+    assets: Assets | None,
     many: bool,
     id: str | None,
     as_json: bool,
 ) -> bool:
     """Returns whether any could not be sent."""
     from recast.client.sending_many import not_sent, request_for
+    from recast.files.assets import with_assets
 
     count = problems = 0
     for source in sources:
         try:
-            request = request_for(pipeline, unsent, source)
+            with with_assets(source, assets) as sent:
+                request = request_for(pipeline, unsent, sent)
         except RequestError as error:
             print_result(not_sent(source.name, error), as_json)
             problems += 1

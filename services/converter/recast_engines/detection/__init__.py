@@ -47,4 +47,5 @@ def convert(task: Task) -> None:
 def warm() -> None:
     import olefile  # noqa: F401
 
+    import recast_engines.shared.archive
     import recast_engines.shared.ooxml  # noqa: F401

@@ -3,10 +3,13 @@
 import re
 from pathlib import Path
 
+from recast import formats
 from recast.errors import RequestError
+from recast.files.collisions import claimed_format
 from recast_engines.task import MEGA, Task, corrupt
 
-ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+ZIP = (b"PK\x03\x04", b"PK\x05\x06")  # the second is an empty one
+OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 # Excel 2 to 4, and many exports, have no compound file around their records.
 BARE_XLS = re.compile(rb"\x09[\x00\x02\x04\x08][\x04-\x14]\x00..([\x05\x10\x20\x40]\x00|\x00\x01)", re.DOTALL)
 
@@ -61,8 +64,10 @@ def detect(head: bytes, task: Task) -> str | None:
 
 
 def _zip(path: Path, task: Task) -> str | None:
+    from recast_engines.shared.archive import check_count, check_members
     from recast_engines.shared.ooxml import Package
 
+    check_count(path, task)
     with Package(path) as archive:
 
         def read(name: str) -> bytes:
@@ -71,7 +76,7 @@ def _zip(path: Path, task: Task) -> str | None:
             with archive.open(found) as part:
                 return part.read(INDEX_BYTES)
 
-        task.check_limit("unpacked_megabytes", sum(part.file_size for part in archive.filelist) / MEGA)
+        check_members(archive, task)
         if types := read("[Content_Types].xml").replace(b"\0", b""):  # it may be in UTF-16
             return next(
                 (format for format, marks in OOXML_TYPES.items() if any(m in types for m in marks)), None
@@ -83,8 +88,19 @@ def _zip(path: Path, task: Task) -> str | None:
             from recast_engines.detection.odf_decryption import decrypt
 
             return _zip(decrypt(archive, task), task)
-        mimetype = read("mimetype") or manifest
-        return next((format for mark, format in ODF_TYPES.items() if mark in mimetype), None)
+        if mimetype := read("mimetype") or manifest:
+            return next((format for mark, format in ODF_TYPES.items() if mark in mimetype), None)
+    return _packed_by_hand(task)
+
+
+def _packed_by_hand(task: Task) -> str:
+    from recast_engines.shared import page_zip
+    from recast_engines.shared.archive import Archive
+
+    if index := page_zip.index_of(archive := Archive(task)):
+        return formats.ZIPPED_PAGES[claimed_format(index)]
+    # What is named as a docx, say, has lost its parts.
+    raise corrupt(task.format) if task.format in formats.SOURCES else page_zip.lacks_index(archive)
 
 
 def _bare_xls(task: Task) -> str:

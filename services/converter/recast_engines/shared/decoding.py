@@ -45,7 +45,7 @@ def open_text(task: Task, encoding: str | None) -> Iterator[TextIO]:
     """
     errors = "strict"
     if not encoding and task.format == "html":
-        encoding = _declared_encoding(task.source)
+        encoding = declared_encoding(task.source)
     if not encoding:
         encoding = encoding_of(_sample(task.source))
         if encoding == "utf-8":
@@ -132,7 +132,7 @@ def _mending(task: Task) -> str:
     return __name__
 
 
-def _declared_encoding(page: Path) -> str | None:
+def declared_encoding(page: Path) -> str | None:
     """Editors change a file's encoding and leave its declaration, so what is plainly Unicode stays so."""
     import webencodings
 

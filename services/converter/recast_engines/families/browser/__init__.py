@@ -1,6 +1,6 @@
 """HTML and Markdown to PDF, with headless Chromium.
 
-sources, site        the page and its files
+sources, site        the page and its files; zipped_site has those of a zip
 chromium, devtools   the browser's process, and the protocol that drives it
 page                 one tab: it loads the site, and prints
 layout               what the paper looks like
@@ -25,5 +25,6 @@ def convert(task: Task) -> None:
         task.afterwards.callback(page.close)
         page.load(site)
         layout.write_pdf(page, target, task)
+        site.warn_of_losses(task)
         if page.blocked:
             task.warn("link_blocked", "The page links to files outside it, which were not loaded.")

@@ -87,7 +87,8 @@ class Page:
     def _serve(self, request: str, url: str) -> None:
         found = self._site.get(unquote(urlsplit(url).path[1:])) if url.startswith(f"{ORIGIN}/") else None
         if found is None:
-            self.blocked[url] = None
+            if not url.startswith(f"{ORIGIN}/"):  # the site names its own missing files
+                self.blocked[url] = None
             self._browser.post(self._session, "Fetch.failRequest", requestId=request, errorReason="Aborted")
             return
         self._browser.post(

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from recast_engines.shared.wording import listed
+from recast_engines.task import Task
+
 HTML = "text/html; charset=utf-8"
 
 
@@ -23,3 +26,12 @@ class Site:
         found = Resource(self.text.encode(errors="replace"), HTML) if path == self.entry else None
         self.asked[path] = found is not None
         return found
+
+    def warn_of_losses(self, task: Task) -> None:
+        """Once the page has loaded all that it will."""
+        if missing := [path for path, found in self.asked.items() if not found]:
+            task.warn(
+                "link_blocked",
+                f"The page refers to files that were not sent with it: {listed(missing)}. "
+                "Send their folder too, with `--assets` or `assets=`, or zip them with the page as index.",
+            )

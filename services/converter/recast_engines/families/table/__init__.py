@@ -29,6 +29,12 @@ WRITERS = {"csv": "csv", "xlsx": "xlsx", "json": "json", "jsonl": "json", "parqu
 def convert(task: Task) -> None:
     # Cells form no cycles, and at the default pace the collector would walk every batch many times.
     gc.set_threshold(200_000)
+    if task.format == "html-zip":
+        from recast_engines.shared.page_zip import PageZip
+
+        zip = PageZip(task)
+        task.source, task.format = zip.page.source, zip.page.format
+        zip.warn_of_losses()
     for target in task.targets:
         with tempfile.SpooledTemporaryFile(4 * MEGA) as scratch:
             warnings = dict(task.warnings)
