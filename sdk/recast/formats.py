@@ -1,6 +1,7 @@
 """Which engine turns what into what. Validation, the plan and the docs all read this table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 CONTENT_TYPES = {
@@ -68,7 +69,7 @@ class Recipe(NamedTuple):
     writes: tuple[str, ...]
     onward: bool = False  # what it writes may be converted further
     joins: bool = False  # it makes one file of several, and is used only for that
-    extra: str = ""  # the name of a step that keeps a file's format, and that only an option switches on
+    extra: str = ""  # the name of a step that keeps a file's format; an option or an engine asks for it
 
 
 class Hop(NamedTuple):
@@ -80,6 +81,7 @@ class Hop(NamedTuple):
 
 
 Chain = tuple[Hop, ...]
+Recipes = tuple[Recipe, ...]
 
 DOCUMENTS = ("docx", "doc", "odt", "rtf", "wpd")
 WORKBOOKS = ("xlsx", "xls", "ods")
@@ -96,7 +98,7 @@ EDITABLE = ("docx", "odt", "xlsx", "ods", "pptx", "odp")
 # A file of these formats keeps its pages in the next step, so it need hold only those that are wanted.
 PAGED = ("pdf",)
 
-# Where two recipes make the same conversion, the first wins, unless an option selects the other.
+# The shortest way to a format wins, and then the earliest row, unless an option selects another way.
 # Extra steps are taken in the order of their rows.
 RECIPES = (
     Recipe("office", (*DOCUMENTS, *SLIDES, *READABLE_WORKBOOKS, *DELIMITED, "txt"), ("pdf",), onward=True),
@@ -133,31 +135,29 @@ def normalise(spelling: str) -> str:
     return ALIASES.get(name, name)
 
 
-def chains(source: str, target: str, recipes: Sequence[Recipe] = RECIPES) -> list[Chain]:
-    """The shortest ways from `source` to `target`, in the table's order."""
-    reached: list[tuple[str, Chain]] = [(source, ())]
-    seen = {source}
-    while reached:
-        longer = [
-            (*chain, Hop(recipe, format, made))
-            for format, chain in reached
-            for recipe in recipes
-            if format in recipe.reads and not (recipe.joins or recipe.extra)
-            for made in recipe.writes
-            if made == target or (recipe.onward and made not in seen)
-        ]
-        if arrived := [chain for chain in longer if chain[-1].writes == target]:
-            return arrived
-        reached = [(chain[-1].writes, chain) for chain in longer]
-        seen.update(format for format, _ in reached)
-    return []
+@cache
+def chains(source: str, target: str, recipes: Recipes = RECIPES) -> list[Chain]:
+    """Every way from `source` to `target`: the shortest first, and then in the table's order."""
+
+    def ways(format: str, passed: set[str]) -> Iterator[Chain]:
+        for recipe in recipes:
+            for made in (
+                recipe.writes if format in recipe.reads and not (recipe.joins or recipe.extra) else ()
+            ):
+                hop = Hop(recipe, format, made)
+                if made == target:
+                    yield (hop,)
+                elif recipe.onward and made not in passed:
+                    yield from ((hop, *rest) for rest in ways(made, passed | {made}))
+
+    return sorted(ways(source, {source}), key=len)
 
 
-def usual_engines(source: str, target: str, recipes: Sequence[Recipe] = RECIPES) -> list[str]:
+def usual_engines(source: str, target: str, recipes: Recipes = RECIPES) -> list[str]:
     """The engines that make a conversion when no option is set."""
     return [hop.recipe.engine for chain in chains(source, target, recipes)[:1] for hop in chain]
 
 
-def targets_of(source: str, recipes: Sequence[Recipe] = RECIPES) -> list[str]:
+def targets_of(source: str, recipes: Recipes = RECIPES) -> list[str]:
     written = dict.fromkeys(format for recipe in recipes for format in recipe.writes)
     return [target for target in written if chains(source, target, recipes)]

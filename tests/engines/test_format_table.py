@@ -45,18 +45,25 @@ def text_of(path):
 def test_every_pair(convert, engines, old_files, tmp_path, source):
     targets = formats.targets_of(source)
     result = convert(sample(source, engines, old_files, tmp_path), *targets, name=f"a.{source}")
-    assert result.source_format == source
+    assert result.source_info.format == source
     pictorial = source in (*formats.IMAGES, *formats.AUDIO, *formats.VIDEO)
-    for target, (path, *_) in zip(targets, result.files, strict=True):
+    for target, (path, *_), output in zip(targets, result.files, result.outputs, strict=True):
+        stated = output.files[0]
+        assert stated.bytes == path.stat().st_size
+        assert target != "pdf" or stated.pages == len(page_texts(path))
         if target in CODECS or target in CONTAINERS:
             facts = clips.probe(path)
-            assert float(facts["duration"]) > 0, target
+            assert stated.seconds == pytest.approx(float(facts["duration"]), abs=0.01), target
+            assert stated.seconds == pytest.approx(result.source_info.seconds, abs=0.2), target
             assert CONTAINERS.get(target, "") in facts["format_name"]
             assert source == "gif" or facts["audio"]["codec_name"].startswith(CODECS.get(target, ""))
-            assert target in CODECS or source in formats.AUDIO or facts["video"]["width"] == 64
+            assert (
+                target in CODECS or source in formats.AUDIO or facts["video"]["width"] == stated.width == 64
+            )
         elif target in PICTURES or pictorial:
             image = look(path)
             assert image.format == PICTURES.get(target)
+            assert target == "pdf" or image.size == (stated.width, stated.height)
             if pictorial:
                 assert near(image.convert("RGB").getpixel((image.width - 4, image.height - 4)), BLUE), target
             else:
@@ -64,6 +71,11 @@ def test_every_pair(convert, engines, old_files, tmp_path, source):
                 assert darkest < 100 and lightest > 240, target
         else:
             assert ("15" if source == "xlsb" else "Hello") in text_of(path), target
+    if source in (*formats.IMAGES, *formats.VIDEO):
+        png = result.outputs[targets.index("png")].files[0]
+        assert (result.source_info.width, result.source_info.height) == (png.width, png.height)
+    elif "pdf" in targets:
+        assert result.source_info.pages == result.outputs[targets.index("pdf")].files[0].pages
 
 
 def test_the_docs_list_every_warning():

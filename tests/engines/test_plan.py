@@ -1,5 +1,6 @@
 """The plan as a graph, run through real workers with a table and options that only these tests have."""
 
+import re
 from typing import Annotated
 
 import pytest
@@ -93,6 +94,27 @@ def test_options_switch_steps_on_and_equal_steps_run_once(run):
     ]
 
 
+def test_scattered_pages_keep_their_numbers(run):
+    text = "\n".join(f"p{number}" for number in range(1, 10))
+    files, _ = run({"a.txt": text}, {"format": "png", "pages": "2,8-"}, {"format": "png", "pages": "5,20"})
+    assert [list(output.values()) for output in files] == [
+        [[f"png(pdf(html(p{number})))"] for number in numbers] for numbers in ((2, 8, 9), (5,))
+    ]
+    assert [re.findall(r"\d+", name)[-1] for output in files for name in output] == ["2", "8", "9", "5"]
+
+
+def test_an_engine_has_a_step_taken_only_for_the_outputs_that_need_it(run):
+    files, calls = run(
+        {"a.txt": "scan"}, {"format": "txt"}, {"format": "png"}, {"format": "pdf", "read": True}
+    )
+    assert [line for output in files for [line] in output.values()] == [
+        "txt(read(pdf(html(scan))))",
+        "png(pdf(html(scan)))",
+        "read(pdf(html(scan)))",
+    ]
+    assert [call.partition(": a ")[2] for call in calls].count("pdf read pdf") == 1
+
+
 @pytest.mark.parametrize(
     ("texts", "output", "message"),
     [
@@ -119,24 +141,24 @@ def steps(source, *outputs, model=Output, **table):
 def test_previews_share_the_wanted_pdf():
     assert steps("docx", {"format": "png", "pages": 2}, {"format": "pdf"}, {"format": "jpg"}) == [
         ("office", [("pdf", None)]),
-        ("pdf", [("png", "2-2"), ("jpg", None)]),
+        ("pdf", [("png", "2"), ("jpg", None)]),
     ]
 
 
 def test_a_preview_alone_exports_only_its_page():
     assert steps("docx", {"format": "png", "pages": 7}) == [
-        ("office", [("pdf", "7-7")]),
-        ("pdf", [("png", "1-1")]),
+        ("office", [("pdf", "7")]),
+        ("pdf", [("png", "1")]),
     ]
 
 
 def test_an_extra_step_works_only_on_the_pages_that_are_wanted_of_it():
     outputs = {"format": "txt", "pages": "7-8", "read": True}, {"format": "png", "pages": 5}
     assert steps("html", *outputs, model=Wanted, recipes=RECIPES) == [
-        ("scribe", [("pdf", "5-8")]),
-        ("read", [("pdf", "3-4")]),
+        ("scribe", [("pdf", "5,7-8")]),
+        ("read", [("pdf", "2-3")]),
         ("scribe", [("txt", "1-2")]),
-        ("scribe", [("png", "1-1")]),
+        ("scribe", [("png", "1")]),
     ]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from recast.messages.result import Result
+    from recast.messages.result import File, Result
 
 
 def printable(text: str) -> str:
@@ -25,7 +25,10 @@ def print_result(result: Result, as_json: bool) -> None:
         lines.append(
             f"  execution {result.execution_id}" + (f", route {result.route}" if result.route else "")
         )
-    lines += [f"  {file.path or file.uri} ({file.bytes:,} bytes)" for file in result.files]
+    for output in result.outputs:
+        lines += [f"  {file.path or file.uri} ({_facts(file)})" for file in output.files]
+        if output.ocr_pages:
+            lines.append(f"  pages read by OCR for the {output.format}: {output.ocr_pages}")
     lines += [f"  warning {warning.code}: {warning.message}" for warning in result.warnings]
     if erasure := result.erasure:
         lines.append(f"  deleted files: {erasure.deleted_files}, deleted records: {erasure.deleted_records}")
@@ -36,3 +39,13 @@ def print_result(result: Result, as_json: bool) -> None:
             lines += [f"  left for you to delete: {what}, which begin {prefix}" for prefix in left.prefixes]
         lines += [f"  beyond reach: {place}" for place in erasure.beyond_reach]
     print("\n".join(printable(line) for line in lines), flush=True)
+
+
+def _facts(file: File) -> str:
+    facts = (
+        f"{file.bytes:,} bytes",
+        file.pages and f"{file.pages:,} page{'s' * (file.pages > 1)}",
+        file.width and f"{file.width}×{file.height}",
+        file.seconds and f"{file.seconds:,.1f} s",
+    )
+    return ", ".join(fact for fact in facts if fact)

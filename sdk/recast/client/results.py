@@ -106,4 +106,4 @@ def _with_all_files(output: OutputFiles, objects: Objects) -> OutputFiles:
             f"The conversion succeeded, but its list of files, {output.manifest}, "
             "was deleted, erased or is past its retention.",
         )
-    return output.model_copy(update={"files": OutputFiles.model_validate_json(found[0]).files})
+    return OutputFiles.model_validate_json(found[0]).model_copy(update={"manifest": output.manifest})

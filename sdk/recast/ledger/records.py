@@ -14,7 +14,7 @@ from recast.errors import ErrorCode, RequestError
 from recast.gcp.objects import Pin
 from recast.messages.models import Record, explain
 from recast.messages.request import Request
-from recast.messages.result import Erasure, OutputsLeft, Result, Status
+from recast.messages.result import Erasure, OutputsLeft, Result, SourceInfo, Status
 from recast.messages.storage_uri import StorageUri
 from recast.messages.work import History, Phase, Ref, RemoteCalls
 
@@ -97,7 +97,9 @@ class Accepted(Entry):
         """A source that is gone, or was uploaded again with the same bytes, has not changed."""
         return live is None or self.source is None or live.checksum == self.source.checksum
 
-    def result(self, tenant: str, status: Status, **details: Any) -> Result:
+    def result(
+        self, tenant: str, status: Status, *, learnt: SourceInfo | None = None, **details: Any
+    ) -> Result:
         request = self.request
         return Result(
             id=request.id,
@@ -105,6 +107,7 @@ class Accepted(Entry):
             tenant=tenant,
             status=status,
             source=None if request.source == _NO_SOURCE else str(self.source_uri),
+            source_info=learnt or (self.source and SourceInfo(bytes=self.source.size)),
             priority=request.priority,
             batch=request.batch,
             labels=request.labels,

@@ -1,13 +1,13 @@
 """How an option says where it applies, and what follows from that for a conversion."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
 
 from pydantic import BaseModel
 
 from recast import formats
-from recast.formats import Chain, Hop, Recipe
+from recast.formats import Chain, Hop, Recipes
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,7 @@ def declared(model: type[BaseModel]) -> dict[str, Applies]:
 class Scopes:
     """The options of `model`, an `Output`, as they bear on one target format."""
 
-    def __init__(
-        self, model: type[BaseModel], target: str, recipes: Sequence[Recipe] = formats.RECIPES
-    ) -> None:
+    def __init__(self, model: type[BaseModel], target: str, recipes: Recipes = formats.RECIPES) -> None:
         self._options = declared(model)
         self._target = target
         self._recipes = recipes
@@ -75,15 +73,16 @@ class Scopes:
         ways = formats.chains(source, to, self._recipes)
         return max(ways, key=lambda way: sum(self._selections(hop, given) for hop in way), default=())
 
-    def with_extras(self, chain: Chain, given: Collection[str]) -> Chain:
-        """Each extra step that is switched on takes the last file of the chain that it can read."""
+    def with_extras(self, chain: Chain, given: Collection[str], asked: Collection[str] = ()) -> Chain:
+        """Each extra step that is switched on, or `asked` for, takes the last file that it can read."""
         hops = list(chain)
         for recipe in self._recipes if chain else ():
             if not recipe.extra:
                 continue
             files = list(enumerate([chain[0].reads, *(hop.writes for hop in hops)]))
             for position, format in reversed(files[1:] if chain[0].recipe.joins else files):
-                if format in recipe.reads and self._selections(extra := Hop(recipe, format, format), given):
+                extra = Hop(recipe, format, format)
+                if format in recipe.reads and (recipe.extra in asked or self._selections(extra, given)):
                     hops.insert(position, extra)
                     break
         return tuple(hops)
@@ -108,8 +107,10 @@ class Scopes:
 
     def for_source(self, source: str) -> list[str]:
         """The options that have an effect on one conversion."""
-        every = self._options.keys()
-        return self.obeyed(*self.with_extras(self.chain(source, self._target, every), every))
+        selecting = [name for name, option in self._options.items() if any(s.selects for s in option.scopes)]
+        ways = {self.chain(source, self._target, [name]): None for name in selecting}
+        ways = {self.chain(source, self._target, ()): None} | ways
+        return self.obeyed(*(hop for way in ways for hop in self.with_extras(way, selecting)))
 
     def _selections(self, hop: Hop, given: Collection[str]) -> int:
         scopes = (scope for name in given for scope in self._options[name].scopes)

@@ -1,6 +1,7 @@
 """What apps get back."""
 
-from typing import Annotated, Self
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 from pydantic import (
     Field,
@@ -41,10 +42,41 @@ class Failure(Record):
         return cls.of(error.code, error.message)
 
 
-class File(Record):
+def _if_known(description: str, **limits: Any) -> Any:
+    return Field(None, exclude_if=lambda value: value is None, description=description, **limits)
+
+
+class Facts(Record):
+    """Each is there if it applies to the file, and the conversion learnt it."""
+
+    pages: int | None = _if_known("Or slides.")
+    width: int | None = _if_known("In pixels, as it is shown.")
+    height: int | None = _if_known("In pixels, as it is shown.")
+    seconds: float | None = _if_known("How long it plays.", allow_inf_nan=False)
+
+
+class _Source(Record):
+    format: str | None = Field(None, description="By its content; null if the engines did not get that far.")
+    bytes: int
+
+
+class SourceInfo(Facts, _Source):
+    """What the source is."""
+
+
+class _Stored(Record):
     uri: str
     bytes: int
-    path: str | None = Field(None, exclude_if=lambda path: path is None, description="On this machine.")
+    path: str | None = _if_known("On this machine.")
+
+
+class File(Facts, _Stored):
+    """One file of an output."""
+
+    @classmethod
+    def at(cls, path: Path, facts: Facts | None = None) -> Self:
+        place = {"uri": path.resolve().as_uri(), "bytes": path.stat().st_size, "path": str(path)}
+        return cls.model_validate(dict(facts or {}) | place)
 
 
 class OutputFiles(Record):
@@ -52,10 +84,9 @@ class OutputFiles(Record):
 
     format: str
     files: list[File] = []
-    manifest: str | None = Field(
-        None,
-        exclude_if=lambda manifest: manifest is None,
-        description="Past 100 files or 32 KB, `files` is empty and this JSON object holds the whole output.",
+    ocr_pages: str | None = _if_known('The pages that were read by OCR, such as "1-3,5".')
+    manifest: str | None = _if_known(
+        "Past 100 files or 32 KB, `files` is empty and this JSON object holds the whole output."
     )
 
 
@@ -87,6 +118,7 @@ class Result(Record):
     execution_id: str | None = None
     route: str | None = Field(None, examples=["service", "job", "remote"])
     source: str | None = None
+    source_info: SourceInfo | None = None
     priority: str | None = Field(None, examples=["interactive", "bulk"])
     batch: str | None = None
     labels: dict[str, str] = {}

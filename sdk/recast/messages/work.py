@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from recast.messages.models import Record
-from recast.messages.result import Failure, OutputFiles
+from recast.messages.result import Failure, OutputFiles, SourceInfo
 from recast.messages.warnings import ConversionWarning
 
 EXIT_UNAVAILABLE = 75  # a try of the job that failed through no fault of the file; sysexits' EX_TEMPFAIL
@@ -84,6 +84,7 @@ class RemoteWork(Work):
 class Report(Record):
     """How an attempt ended, when trying again would not change it."""
 
+    source_info: SourceInfo | None = None
     outputs: list[OutputFiles] = []
     warnings: list[ConversionWarning] = []
     error: Failure | None = None

@@ -58,11 +58,11 @@ class Attempt:
     def password(self) -> str | None:
         return read_password(self.converter, self.run)
 
-    def upload(self, files: Sequence[Sequence[Path]]) -> list[OutputFiles]:
+    def upload(self, made: Sequence[OutputFiles]) -> list[OutputFiles]:
         with self.timed("upload"):
             if self.converter.ledger.outcome(self.run.ref):
                 raise Stopped
-            return upload(self.converter, self.run, files, self.check)
+            return upload(self.converter, self.run, made, self.check)
 
     @contextmanager
     def timed(self, name: str) -> Iterator[None]:

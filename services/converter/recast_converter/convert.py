@@ -8,6 +8,7 @@ from recast.errors import RequestError
 from recast.messages.result import Failure
 from recast.messages.work import Report
 from recast_converter.attempt import Attempt
+from recast_engines import Refused
 
 log = structlog.get_logger()
 
@@ -28,16 +29,22 @@ def convert(attempt: Attempt, *, refuse_heavy: bool) -> Report:
                 refuse_heavy=refuse_heavy,
                 stop=attempt.stop,
             )
-        outputs = attempt.upload(conversion.files)
+        outputs = attempt.upload(conversion.outputs)
     except RequestError as error:
         log.warning("not converted", code=error.code)
         if error.code.retryable:
             raise
-        return Report(error=Failure.from_error(error), phases=attempt.phases)
+        learnt = error.source_info if isinstance(error, Refused) else None
+        return Report(source_info=learnt, error=Failure.from_error(error), phases=attempt.phases)
     log.info(
         "converted",
-        source_format=conversion.source_format,
+        source_format=conversion.source_info.format,
         formats=[output.format for output in request.outputs],
         seconds={phase.name: round(phase.ended - phase.began, 3) for phase in attempt.phases},
     )
-    return Report(outputs=outputs, warnings=conversion.warnings, phases=attempt.phases)
+    return Report(
+        source_info=conversion.source_info,
+        outputs=outputs,
+        warnings=conversion.warnings,
+        phases=attempt.phases,
+    )

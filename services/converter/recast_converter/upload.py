@@ -21,19 +21,17 @@ PARALLEL_UPLOADS = 8
 
 
 def upload(
-    converter: Converter, run: Run, made: Sequence[Sequence[Path]], check: Callable[[], None]
+    converter: Converter, run: Run, made: Sequence[OutputFiles], check: Callable[[], None]
 ) -> list[OutputFiles]:
-    """`check` is called before each file, and raises to stop."""
+    """`made` are on this machine. `check` is called before each file, and raises to stop."""
     objects, request = converter.objects, run.accepted.request
     owner = f"{run.ref.key}/{run.accepted.fingerprint}"
     folder = converter.object_names.outputs(run.ref.key, run.accepted.fingerprint)
     if request.destination:
         folder = StorageUri.parse(request.destination)
-    formats = {
-        path: output.format for output, paths in zip(request.outputs, made, strict=True) for path in paths
-    }
+    formats = {Path(str(file.path)): output.format for output in made for file in output.files}
 
-    def stored_before(path: Path) -> File | None:
+    def stored_before(path: Path) -> int | None:
         uri = folder / path.name
         blob = objects.describe(uri)
         if blob and (blob.metadata or {}).get(OWNER) != owner:
@@ -41,25 +39,26 @@ def upload(
                 ErrorCode.DESTINATION_EXISTS,
                 f"{uri} exists and is never overwritten. Delete it and replay, or use another destination.",
             )
-        return blob and File(uri=str(uri), bytes=blob.size)
+        return int(blob.size) if blob else None
 
-    def store(path: Path) -> File:
+    def store(path: Path) -> int:
         uri, kind = folder / path.name, CONTENT_TYPES.get(formats[path], "application/octet-stream")
         while True:
             check()
             if objects.write(uri, path, content_type=kind, metadata={OWNER: owner}):
-                return File(uri=str(uri), bytes=path.stat().st_size)
-            if file := stored_before(path):
-                return file
+                return path.stat().st_size
+            if (size := stored_before(path)) is not None:
+                return size
+
+    def stored(file: File) -> File:
+        path = Path(str(file.path))
+        return file.model_copy(update={"uri": str(folder / path.name), "bytes": sizes[path], "path": None})
 
     with refusals_explained("write to", folder.bucket), ThreadPoolExecutor(PARALLEL_UPLOADS) as pool:
         if request.destination and len(formats) > 1:
             list(pool.map(stored_before, formats))  # so that a clash leaves no part of the set behind
-        files = dict(zip(formats, pool.map(store, formats), strict=True))
-    outputs = [
-        OutputFiles(format=output.format, files=[files[path] for path in paths])
-        for output, paths in zip(request.outputs, made, strict=True)
-    ]
+        sizes = dict(zip(formats, pool.map(store, formats), strict=True))
+    outputs = [output.model_copy(update={"files": list(map(stored, output.files))}) for output in made]
     return _with_manifests(converter, run, outputs)
 
 

@@ -1,7 +1,7 @@
 """Files in, files and warnings out.
 
 In the caller's process, which never parses a user's bytes:
-    engines                  runs a request: detects, takes each step, names the files
+    engines                  runs a request: detects, then has `steps` convert and `delivery` name the files
     chains, plan             the hops that lead to each output, and the graph of steps that they share
     notices                  the warnings that depend on what was asked
     isolation/supervisor     starts, watches and replaces the workers
@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING, Any
 from recast_engines.interruptions import OutOfTime, Stopped, TooHeavy
 
 if TYPE_CHECKING:
-    from recast_engines.engines import Conversion, Engines, Source
+    from recast_engines.engines import Conversion, Engines, Refused, Source
 
-__all__ = ["Conversion", "Engines", "OutOfTime", "Source", "Stopped", "TooHeavy"]
+__all__ = ["Conversion", "Engines", "OutOfTime", "Refused", "Source", "Stopped", "TooHeavy"]
 
 
 def __getattr__(name: str) -> Any:

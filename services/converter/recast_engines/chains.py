@@ -1,11 +1,11 @@
 """The hops that lead from a request's sources to one output, or the error that says why none do."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from recast import formats
 from recast.errors import ErrorCode, RequestError
-from recast.formats import Chain, Hop, Recipe
+from recast.formats import Chain, Hop, Recipes
 from recast.messages.option_scopes import Scopes, declared
 from recast.messages.output import Output
 
@@ -16,7 +16,10 @@ class OutputChains(NamedTuple):
     scopes: Scopes
 
 
-def chains_to(sources: Sequence[str], output: Output, recipes: Sequence[Recipe]) -> OutputChains:
+def chains_to(
+    sources: Sequence[str], output: Output, recipes: Recipes, asked: Collection[str] = ()
+) -> OutputChains:
+    """`asked` names the extra steps that an engine has asked for."""
     scopes = Scopes(type(output), output.format, recipes)
     values = {name: getattr(output, name) for name in declared(type(output))}
     given = [name for name, value in values.items() if value is not None and value is not False]
@@ -25,7 +28,7 @@ def chains_to(sources: Sequence[str], output: Output, recipes: Sequence[Recipe])
         branches, trunk = _joined(sources, output.format, given, scopes, recipes)
     elif not (trunk := scopes.chain(sources[0], output.format, given)):
         raise _unsupported(sources[0], output.format, recipes)
-    trunk = scopes.with_extras(trunk, given)
+    trunk = scopes.with_extras(trunk, given, asked)
     for source, branch in zip(sources, branches, strict=True):
         for name, promise in scopes.broken_promises(branch + trunk, given):
             message = f"The file is {source}, of which Recast cannot make {promise}; leave `{name}` out."
@@ -34,7 +37,7 @@ def chains_to(sources: Sequence[str], output: Output, recipes: Sequence[Recipe])
 
 
 def _joined(
-    sources: Sequence[str], target: str, given: list[str], scopes: Scopes, recipes: Sequence[Recipe]
+    sources: Sequence[str], target: str, given: list[str], scopes: Scopes, recipes: Recipes
 ) -> tuple[list[Chain], Chain]:
     """By the first join that every source can reach, and that leads to the target."""
     joins = [Hop(row, a, b) for row in recipes if row.joins for a in row.reads for b in row.writes]
@@ -53,7 +56,7 @@ def _joined(
     raise problem
 
 
-def _unsupported(source: str, target: str, recipes: Sequence[Recipe]) -> RequestError:
+def _unsupported(source: str, target: str, recipes: Recipes) -> RequestError:
     choices = ", ".join(formats.targets_of(source, recipes))
     problem = f"cannot become {target}; choose from {choices}" if choices else "Recast does not read"
     return RequestError(ErrorCode.UNSUPPORTED_CONVERSION, f"The file is {source}, which {problem}.")

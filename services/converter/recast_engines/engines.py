@@ -1,30 +1,29 @@
 """Run one request: detect its sources, take each planned step in a worker, and name the files."""
 
 import math
-import os
-import shutil
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from recast import formats
+from recast.errors import RequestError
 from recast.files import naming
 from recast.messages.limits import Limits
 from recast.messages.output import Output
+from recast.messages.result import OutputFiles, SourceInfo
 from recast.messages.warnings import ConversionWarning, bounded
 from recast_engines import notices
+from recast_engines.delivery import deliver
 from recast_engines.families import ENVIRONMENTS, STARTED_AHEAD
-from recast_engines.isolation.assignments import Assignment, Constraints, Made
+from recast_engines.isolation.assignments import Assignment, Constraints
 from recast_engines.isolation.disk import lack_of_space_explained
 from recast_engines.isolation.folders import Folders
 from recast_engines.isolation.memory import MemoryGuard
 from recast_engines.isolation.supervisor import Supervisor
-from recast_engines.plan import Input, Product, Step, plan
-from recast_engines.shared.hidden.rule import Hidden
+from recast_engines.steps import Steps
 from recast_engines.task import MEGA, InputFile, limit_exceeded
 
 DETECTION = "recast_engines.detection"
@@ -41,9 +40,21 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Conversion:
-    files: list[list[Path]]  # one list an output, in page or sheet order
+    source_info: SourceInfo
+    outputs: list[OutputFiles]
     warnings: list[ConversionWarning]
-    source_format: str  # of the first source
+
+    @property
+    def files(self) -> list[list[Path]]:
+        return [[Path(str(file.path)) for file in output.files] for output in self.outputs]
+
+
+class Refused(RequestError):
+    """A verdict on a file, with what was learnt of the file before."""
+
+    def __init__(self, verdict: RequestError, source_info: SourceInfo) -> None:
+        super().__init__(verdict.code, verdict.message)
+        self.source_info = source_info
 
 
 class Engines:
@@ -55,7 +66,7 @@ class Engines:
         *,
         instance_megabytes: float | None = None,
         log_output: bool = False,
-        recipes: Sequence[formats.Recipe] = formats.RECIPES,
+        recipes: formats.Recipes = formats.RECIPES,
     ) -> None:
         """`instance_megabytes` is the memory of a machine whose disk is memory too, as on Cloud Run.
 
@@ -121,7 +132,7 @@ class Engines:
         """
         deadline = math.inf if seconds is None else time.monotonic() + seconds
         sources = [Source(source, name)] if isinstance(source, Path) else source
-        self.check_size(sum(each.path.stat().st_size for each in sources))
+        self.check_size(size := sum(each.path.stat().st_size for each in sources))
         claims = [_as_named(each) for each in sources]
         stem, _ = naming.split(name)
 
@@ -133,16 +144,22 @@ class Engines:
             self._retire_worn_workers()
             self._start_likely_workers(claims, outputs)
             warnings: list[ConversionWarning] = []
-            found = [self._detect(claim, constraints, warnings) for claim in claims]
-            found_formats = [file.format for file in found]
-            steps, answers = plan(found_formats, outputs, self._recipes)
-            made, hidden = self._run_steps(steps, found, stem, constraints, warnings)
+            source_info = SourceInfo(bytes=size)
+            try:
+                found = [self._detect(claim, constraints, warnings) for claim in claims]
+                source_info = SourceInfo(format=found[0].format, bytes=size)
+                steps = Steps(found, stem, lambda engine, task: self._engines[engine].run(task, constraints))
+                answers = steps.take(outputs, self._recipes)
+            except RequestError as error:
+                raise Refused(error, source_info) from error
+            warnings += steps.warnings
             for output, answer in zip(outputs, answers, strict=True):
-                warnings += notices.of_hidden_content(output, answer, hidden)
-                warnings += notices.of_ignored_options(found_formats, output, self._recipes)
+                warnings += notices.of_hidden_content(output, answer, steps.made)
+                warnings += notices.of_ignored_options([file.format for file in found], output, self._recipes)
             with lack_of_space_explained(into):
-                files = _deliver(stem, answers, made, into)
-        return Conversion(files=files, warnings=bounded(warnings), source_format=found[0].format)
+                delivered = deliver(stem, answers, steps.made, into)
+        source_info = source_info.model_copy(update=dict(steps.source_facts))
+        return Conversion(source_info=source_info, outputs=delivered, warnings=bounded(warnings))
 
     def _detect(
         self, claim: InputFile, constraints: Constraints, warnings: list[ConversionWarning]
@@ -151,36 +168,9 @@ class Engines:
         staged = self._folders.admit(claim.path, lambda size: memory and memory.spare_for_a_task(size))
         found = self._detection.run(Assignment([claim._replace(path=staged)]), constraints)
         warnings += [*found.warnings, *notices.of_extension(claim.format, found.format)]
-        decrypted = found.files[0][0].path if found.files else None
+        decrypted = found.made[0].files[0].path if found.made else None
         as_named = claim.format == found.format
         return InputFile(decrypted or staged, found.format, claim.stem, may_run_scripts=as_named)
-
-    def _run_steps(
-        self,
-        steps: list[Step],
-        sources: list[InputFile],
-        joined_stem: str,
-        constraints: Constraints,
-        warnings: list[ConversionWarning],
-    ) -> tuple[dict[Product, list[Made]], dict[Product, dict[Hidden, bool]]]:
-        hidden: dict[Product, dict[Hidden, bool]] = defaultdict(dict)
-        made: dict[Product, list[Made]] = defaultdict(list)
-        files: dict[Input, list[InputFile]] = defaultdict(list, {n: [file] for n, file in enumerate(sources)})
-        for step in steps:
-            inputs = [file for each in step.inputs for file in files[each]]
-            wanted = [product.output for product in step.products]
-            # An earlier step may have made several files, and only a join reads more than one at a time.
-            for group in [inputs] if step.joins else [[file] for file in inputs]:
-                answer = self._engines[step.engine].run(Assignment(group, wanted, step.extra), constraints)
-                warnings += answer.warnings
-                stem = joined_stem if step.joins else group[0].stem
-                for product, new, hides in zip(step.products, answer.files, answer.hidden, strict=True):
-                    hidden[product] |= hides
-                    made[product] += new
-                    format = product.output.format
-                    converted = all(file.converted or file.format != format for file in group)
-                    files[product] += [InputFile(path, format, stem, converted) for path, _ in new]
-        return made, hidden
 
     def _memory_guard(self, sources: list[Path], folder: Path, refuse_heavy: bool) -> MemoryGuard | None:
         if self._instance_megabytes is None:
@@ -221,27 +211,3 @@ def _as_named(source: Source) -> InputFile:
     """The file, with the format that its extension claims."""
     stem, extension = naming.split(source.name)
     return InputFile(source.path, formats.normalise(extension), stem)
-
-
-def _deliver(
-    stem: str, answers: list[Product], made: dict[Product, list[Made]], into: Path
-) -> list[list[Path]]:
-    parts = [
-        (
-            product.output.format,
-            [part + product.skipped_pages if isinstance(part, int) else part for _, part in made[product]],
-        )
-        for product in answers
-    ]
-    into.mkdir(parents=True, exist_ok=True)
-    files = [[into / name for name in output] for output in naming.output_names(stem, parts)]
-    for product, paths in zip(answers, files, strict=True):
-        for file, path in zip(made[product], paths, strict=True):
-            try:
-                os.link(file.path, path)
-            except FileExistsError:
-                raise
-            except OSError:  # another file system
-                with file.path.open("rb") as original, path.open("xb") as copy:
-                    shutil.copyfileobj(original, copy)
-    return files

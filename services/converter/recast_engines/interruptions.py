@@ -13,3 +13,12 @@ class OutOfTime(RecastError):
 
 class Stopped(RecastError):
     """The caller asked for the work to stop."""
+
+
+class StepNeeded(RecastError):
+    """An engine wants the extra step `extra` taken first, for the targets at these positions."""
+
+    def __init__(self, extra: str, targets: list[int]) -> None:
+        super().__init__(extra, targets)
+        self.extra = extra
+        self.targets = targets

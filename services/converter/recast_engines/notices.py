@@ -7,6 +7,7 @@ from recast.messages.option_scopes import declared
 from recast.messages.output import Output
 from recast.messages.warnings import ConversionWarning, WarningCode
 from recast_engines.chains import chains_to
+from recast_engines.isolation.assignments import Made
 from recast_engines.plan import Product, ancestors
 from recast_engines.shared.hidden import rule
 
@@ -18,16 +19,16 @@ def of_extension(claimed: str, found: str) -> Iterator[ConversionWarning]:
 
 
 def of_hidden_content(
-    output: Output, answer: Product, found: Mapping[Product, Mapping[rule.Hidden, bool]]
+    output: Output, answer: Product, made: Mapping[Product, Made]
 ) -> Iterator[ConversionWarning]:
     for product in *ancestors(answer), answer:
-        for kind, kept in found[product].items():
+        for kind, kept in made[product].hidden.items():
             if message := rule.warning(kind, kept, output.format, output.hidden):
                 yield ConversionWarning(code=WarningCode.HIDDEN_CONTENT.value, message=message)
 
 
 def of_ignored_options(
-    sources: Sequence[str], output: Output, recipes: Sequence[formats.Recipe]
+    sources: Sequence[str], output: Output, recipes: formats.Recipes
 ) -> Iterator[ConversionWarning]:
     options = declared(type(output)).items()
     given = [name for name, option in options if option.warns_in and getattr(output, name) is not None]

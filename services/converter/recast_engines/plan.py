@@ -1,10 +1,10 @@
 """The graph of steps that turns sources into the wanted outputs, with no work done twice."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from recast import formats
-from recast.formats import Hop, Recipe
+from recast.formats import Hop, Recipe, Recipes
 from recast.messages.output import Output
 from recast_engines.chains import chains_to
 from recast_engines.shared import pages
@@ -17,7 +17,7 @@ class Product:
     recipe: Recipe
     output: Output  # only the options that the recipe obeys, so that outputs which differ in others can share
     inputs: tuple["Input", ...]
-    skipped_pages: int = 0  # how many of the document's pages come before the first page of its input
+    held_pages: str | None = None  # those of the document's pages that its input holds, if not all
 
 
 Input = Product | int  # a source is known by its position in the request
@@ -35,10 +35,16 @@ class Step:
 
 
 def plan(
-    sources: Sequence[str], outputs: Sequence[Output], recipes: Sequence[Recipe] = formats.RECIPES
+    sources: Sequence[str],
+    outputs: Sequence[Output],
+    recipes: Recipes = formats.RECIPES,
+    asked: Mapping[Output, Collection[str]] = {},
 ) -> tuple[list[Step], list[Product]]:
-    """Given the sources' formats: the steps in order, and the product that answers each output."""
-    wholes = [_whole(sources, output, recipes) for output in outputs]
+    """Given the sources' formats: the steps in order, and the product that answers each output.
+
+    `asked` has the extra steps that engines have asked for, on the way to each output.
+    """
+    wholes = [_whole(sources, output, recipes, asked.get(output, ())) for output in outputs]
     needed = _needed_pages(wholes, outputs)
     answers = [_cut(whole, pages.spans(o.pages), needed) for whole, o in zip(wholes, outputs, strict=True)]
     earlier = [product for answer in answers for product in ancestors(answer)]
@@ -49,13 +55,15 @@ def plan(
     return list(steps), answers
 
 
-def _whole(sources: Sequence[str], output: Output, recipes: Sequence[Recipe]) -> Product:
+def _whole(sources: Sequence[str], output: Output, recipes: Recipes, asked: Collection[str]) -> Product:
     """The product that would answer the output if it wanted every page."""
-    chains = chains_to(sources, output, recipes)
+    chains = chains_to(sources, output, recipes, asked)
 
     def product(hop: Hop, *inputs: Input) -> Product:
         options = {name: getattr(output, name) for name in chains.scopes.obeyed(hop)}
         options.update(format=hop.writes, pages=None)
+        if hop.recipe.extra in options:  # the step is the same, whether this option or an engine asked for it
+            options[hop.recipe.extra] = True
         return Product(hop.recipe, output.model_construct(**options), inputs)
 
     ends: list[Input] = list(range(len(sources)))
@@ -68,40 +76,38 @@ def _whole(sources: Sequence[str], output: Output, recipes: Sequence[Recipe]) ->
     return whole
 
 
-def _needed_pages(wholes: list[Product], outputs: Sequence[Output]) -> dict[Product, pages.Run]:
-    """For each whole product, the one run of its pages that serves everything that is made from it."""
-    needed: dict[Product, pages.Run] = {}
+def _needed_pages(wholes: list[Product], outputs: Sequence[Output]) -> dict[Product, list[pages.Run]]:
+    """For each whole product, those of its pages that serve everything that is made from it."""
+    needed: dict[Product, list[pages.Run]] = {}
 
-    def need(whole: Product, run: pages.Run) -> None:
-        first, last = needed.get(whole, run)
-        needed[whole] = min(first, run[0]), max(last, run[1])
+    def need(whole: Product, runs: list[pages.Run]) -> None:
+        needed[whole] = pages.united([*needed.get(whole, ()), *runs])
 
-    def need_inputs(whole: Product, run: pages.Run) -> None:
+    def need_inputs(whole: Product, runs: list[pages.Run]) -> None:
         for made in whole.inputs:
             if isinstance(made, Product):
                 same_pages = made.output.format in formats.PAGED and not whole.recipe.joins
-                need(made, run if same_pages else pages.ALL)
+                need(made, runs if same_pages else [pages.ALL])
                 need_inputs(made, needed[made])
 
     for whole, output in zip(wholes, outputs, strict=True):
         runs = pages.spans(output.pages)
         if runs == [pages.ALL]:  # it is made in full anyway, so others can use it
-            need(whole, pages.ALL)
-        need_inputs(whole, (runs[0][0], runs[-1][1]))
+            need(whole, runs)
+        need_inputs(whole, runs)
     return needed
 
 
-def _cut(whole: Product, runs: list[pages.Run], needed: dict[Product, pages.Run]) -> Product:
+def _cut(whole: Product, runs: list[pages.Run], needed: dict[Product, list[pages.Run]]) -> Product:
     """The product with only these pages, made from inputs that hold only the pages needed."""
-    skipped = max((needed[made][0] - 1 for made in whole.inputs if isinstance(made, Product)), default=0)
-    own = [(first - skipped, last if last == pages.END else last - skipped) for first, last in runs]
+    held = next((needed[made] for made in whole.inputs if isinstance(made, Product)), [pages.ALL])
     return replace(
         whole,
-        output=whole.output.model_copy(update={"pages": None if own == [pages.ALL] else pages.spell(own)}),
+        output=whole.output.model_copy(update={"pages": pages.spell(pages.places(runs, held))}),
         inputs=tuple(
-            _cut(made, [needed[made]], needed) if isinstance(made, Product) else made for made in whole.inputs
+            _cut(made, needed[made], needed) if isinstance(made, Product) else made for made in whole.inputs
         ),
-        skipped_pages=skipped,
+        held_pages=pages.spell(held),
     )
 
 

@@ -13,20 +13,29 @@ Its worker's environment, if it needs a special one, is in `families.ENVIRONMENT
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.interruptions import TooHeavy
+from recast_engines.interruptions import StepNeeded, TooHeavy
 
 if TYPE_CHECKING:
     from recast.messages.limits import Limits
     from recast.messages.output import Output
 
 MEGA = 1_000_000
+
+
+class Learnt(TypedDict, total=False):
+    """About a file, for the result: see `recast.messages.result.Facts`."""
+
+    pages: int
+    width: int
+    height: int
+    seconds: float
 
 
 class InputFile(NamedTuple):
@@ -37,6 +46,7 @@ class InputFile(NamedTuple):
     stem: str
     converted: bool = False  # from another format, by an engine that has dealt with its hidden content
     may_run_scripts: bool = False  # only a source that was sent as what it is, never a part of another file
+    extras: Sequence[str] = ()  # the extra steps that it has been through
 
 
 @dataclass(kw_only=True)
@@ -45,18 +55,24 @@ class Target:
 
     options: Output  # the fields only: workers do not import pydantic
     prefix: Path
-    files: list[tuple[Path, int | str | None]] = field(default_factory=list)
+    held_pages: str | None = None  # those of the document's pages that the input holds, if not all
+    files: list[tuple[Path, int | str | None, Learnt]] = field(default_factory=list)
+    ocr_pages: list[int] = field(default_factory=list)  # counted in the input
     hidden: dict[str, bool] = field(default_factory=dict)  # see `shared.hidden.rule.found`
 
     @property
     def format(self) -> str:
         return self.options.format
 
-    def new_file(self, part: int | str | None = None) -> Path:
+    def new_file(self, part: int | str | None = None, **facts: Unpack[Learnt]) -> Path:
         """Where to write the next file. `part`, a page number or a sheet's name, goes into its final name."""
         path = self.prefix.with_name(f"{self.prefix.name}-{len(self.files)}.{self.format}")
-        self.files.append((path, part))
+        self.files.append((path, part, facts))
         return path
+
+    def describe(self, **facts: Unpack[Learnt]) -> None:
+        """Say more about the latest file."""
+        self.files[-1][2].update(facts)
 
 
 @dataclass(kw_only=True)
@@ -77,11 +93,22 @@ class Task:
     sandbox: list[str]  # the layers that confine this worker
     spend_worker: Callable[[], None]  # call before a file's own code runs: the worker then serves no other
     warnings: dict[tuple[str, str], None] = field(default_factory=dict)  # a set that keeps its order
+    facts: Learnt = field(default_factory=Learnt)
     afterwards: ExitStack = field(default_factory=ExitStack)  # closed once the answer has gone
 
     def warn(self, code: str, message: str) -> None:
         """Say what was dropped or guessed. `code` is a value of `recast.messages.warnings.WarningCode`."""
         self.warnings[code, message] = None
+
+    def describe(self, **facts: Unpack[Learnt]) -> None:
+        """Say what is known of the input."""
+        self.facts.update(facts)
+
+    def need(self, extra: str, targets: Iterable[Target]) -> None:
+        """Have an extra step taken first for these targets. The task ends, and comes again after it."""
+        wanted = set(map(id, targets))
+        if wanted and extra not in self.inputs[0].extras:
+            raise StepNeeded(extra, [n for n, target in enumerate(self.targets) if id(target) in wanted])
 
     def check_limit(self, name: str, value: float) -> None:
         """Refuse the file if `value` is past the field `name` of the limits."""

@@ -29,6 +29,7 @@ def settle_execution(gateway: Gateway, ending: Ending) -> Outcome | Tombstone:
         Status.FAILED if report.error else Status.SUCCEEDED,
         execution_id=execution_id,
         route=route,
+        learnt=report.source_info,
         outputs=report.outputs,
         warnings=report.warnings,
         error=report.error,

@@ -22,7 +22,7 @@ SVG = b'<?xml version="1.0"?><!-- x --><svg xmlns="http://www.w3.org/2000/svg" w
 def test_every_picture_becomes_every_picture(convert, source):
     data = SVG if source == "svg" else picture({"jpg": "JPEG", "heic": "HEIF"}.get(source, source))
     result = convert(data, *WRITTEN)
-    assert (result.source_format, codes(result)) == (source, [])
+    assert (result.source_info.format, codes(result)) == (source, [])
     for [path] in result.files:
         image = look(path).convert("RGB")
         assert near(image.getpixel((5, 5)), BLUE), path

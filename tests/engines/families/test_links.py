@@ -107,7 +107,7 @@ def test_libreoffice_alone_follows_no_link(convert, unconfined, canary):
     for number, (source, editable) in enumerate(sources):
         result = convert(source, "pdf", editable, using=unconfined, seconds=30)
         assert_nothing_came_in(result, canary)
-        assert codes(result) == ["link_blocked"], result.source_format
+        assert codes(result) == ["link_blocked"], result.source_info.format
         assert has_colour(result.files[0][0], BLUE) == (number == 0)  # the embedded picture
         if editable in ("ods", "odp"):
             again = convert(result.files[1][0], "pdf", using=unconfined, seconds=30)

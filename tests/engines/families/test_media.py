@@ -48,7 +48,7 @@ def test_every_source_is_known_by_content_and_converts(convert, usual, source):
     target = {"wav": "opus", "flac": "m4a", "mp3": "flac", "m4a": "wav"}.get(source, "mp3")
     result = convert(usual[source], target, name="upload")
     facts = probe(result.files[0][0])
-    assert (result.source_format, codes(result)) == (source, [])
+    assert (result.source_info.format, codes(result)) == (source, [])
     assert [stream["codec_name"] for stream in facts["streams"]] == [SOUND_CODECS[target]] and lasts(facts, 2)
 
 

@@ -15,7 +15,7 @@ from tests.engines.samples import codes, corpus, document, look, names, page_tex
 
 def test_word(convert):
     result = convert(document("One", "Two"), "pdf", name="Report.v2.docx")
-    assert (names(result), codes(result), result.source_format) == ([["Report.v2.pdf"]], [], "docx")
+    assert (names(result), codes(result), result.source_info.format) == ([["Report.v2.pdf"]], [], "docx")
     assert page_texts(result.files[0][0]) == ["One", "Two"]
 
 
@@ -54,7 +54,7 @@ def test_rtf_and_odt(convert):
 )  # fmt: skip
 def test_old_and_odf_formats_are_known_by_content(convert, name):
     result = convert(corpus(name), "pdf", name="blob")
-    assert result.source_format == name.rpartition(".")[2]
+    assert result.source_info.format == name.rpartition(".")[2]
     assert any(page_texts(result.files[0][0]))
 
 
@@ -153,7 +153,7 @@ def test_a_cut_off_file(convert, old_files, format):
 )
 def test_an_export_that_only_has_the_name_of_an_office_file(convert, name, content, format):
     result = convert(content, "pdf", name=name)
-    assert (result.source_format, codes(result)) == (format, ["extension_mismatch"])
+    assert (result.source_info.format, codes(result)) == (format, ["extension_mismatch"])
     assert page_texts(result.files[0][0])[0].startswith("Hello")
 
 

@@ -1,5 +1,6 @@
 """Where outputs go, and that nothing is overwritten."""
 
+import io
 import json
 
 import pypdfium2
@@ -21,6 +22,18 @@ def test_outputs_have_their_names_and_content_types(app, letter):
         ("letter-2.jpg", "image/jpeg"),
     ]
     assert [blob.size for blob in blobs] == [file.bytes for file in result.files]
+    event = app.event(id=result.id)
+    assert event["source_info"] == {"format": "docx", "bytes": letter.stat().st_size, "pages": 2}
+    pdf, page = (output["files"][0] for output in event["outputs"])
+    assert (pdf["pages"], pdf.keys()) == (2, {"uri", "bytes", "pages"})
+    assert Image.open(io.BytesIO(app.content(page["uri"]))).size == (page["width"], page["height"])
+
+
+def test_a_failure_says_what_the_source_was(app, photo):
+    result = app.convert(photo, "mp3")
+
+    assert result.error.code == "unsupported_conversion"
+    assert (result.source_info.format, result.source_info.bytes) == ("png", photo.stat().st_size)
 
 
 def test_a_destination_is_a_folder(app, photo):

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
     from recast.files.finding import Source
-    from recast.messages.output import Output
     from recast.messages.result import Result
     from recast_engines import Conversion
 
@@ -71,7 +70,7 @@ def convert(
             ConverterPool(sources, assets, outputs, password, Path(scratch), stop).running() as futures,
         ):
             # In the order given, so that timing decides neither a name nor a line's place.
-            results = (_keep(*each, outputs, folder) for each in zip(sources, futures, strict=True))
+            results = (_keep(*each, folder) for each in zip(sources, futures, strict=True))
             if len(sources) == 1:
                 print_result(result := next(results), as_json)
                 raise typer.Exit(result.error is not None)
@@ -129,28 +128,31 @@ def _stop_on_signal() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def _keep(source: Source[Path], future: Future[Conversion], outputs: list[Output], top: Path) -> Result:
-    # Imported while the first engine is starting.
+def _keep(source: Source[Path], future: Future[Conversion], top: Path) -> Result:
     import filecmp
 
     from recast.files.saving import earlier_copy, save
-    from recast.messages.result import Failure, File, OutputFiles, Result, Status
+    from recast.messages.result import Failure, File, Result, Status
+    from recast_engines import Refused
 
-    def keep(made: Path) -> File:
-        folder, size = top / source.folder, made.stat().st_size
-        if path := earlier_copy(folder / made.name, size, partial(filecmp.cmp, made, shallow=False)):
+    def keep(file: File) -> File:
+        folder, made = top / source.folder, Path(str(file.path))
+        if path := earlier_copy(folder / made.name, file.bytes, partial(filecmp.cmp, made, shallow=False)):
             made.unlink()
-        else:
-            path = save(made, folder, made.name)
-        return File(uri=path.resolve().as_uri(), bytes=size, path=str(path))
+        return File.at(path or save(made, folder, made.name), file)
 
     name = os.fsencode(source.location).decode(errors="replace")
+    result = partial(Result, id=name, source=name)
     try:
         conversion = future.result()
     except RequestError as error:
-        return Result(id=name, source=name, status=Status.FAILED, error=Failure.from_error(error))
-    kept = [
-        OutputFiles(format=output.format, files=[keep(path) for path in paths])
-        for output, paths in zip(outputs, conversion.files, strict=True)
-    ]
-    return Result(id=name, source=name, status=Status.SUCCEEDED, outputs=kept, warnings=conversion.warnings)
+        learnt = error.source_info if isinstance(error, Refused) else None
+        return result(status=Status.FAILED, source_info=learnt, error=Failure.from_error(error))
+    return result(
+        status=Status.SUCCEEDED,
+        source_info=conversion.source_info,
+        outputs=[
+            each.model_copy(update={"files": list(map(keep, each.files))}) for each in conversion.outputs
+        ],
+        warnings=conversion.warnings,
+    )

@@ -19,7 +19,7 @@ from recast.gcp.cloud import PLATFORM_ERRORS
 from recast.ledger import record_names
 from recast.ledger.records import RemoteFailures
 from recast.messages.remotes import Remote
-from recast.messages.result import Failure
+from recast.messages.result import Failure, File, OutputFiles
 from recast.messages.storage_uri import StorageUri
 from recast.messages.work import CallError, FailedCall, Pending, Progress, RemoteCalls, Report
 from recast_converter.attempt import Attempt
@@ -99,7 +99,8 @@ class _Relay:
                 raise RequestError(
                     ErrorCode.UNAVAILABLE, "A file that the remote had made was deleted. Replay."
                 )
-        outputs = self._attempt.upload([[path] for path in paths])
+        made = zip(self._request.outputs, paths, strict=True)
+        outputs = self._attempt.upload([OutputFiles(format=o.format, files=[File.at(p)]) for o, p in made])
         log.info("converted", remote=self.name, failed_calls=self.progress.calls.failed)
         return Report(outputs=outputs, phases=self._attempt.phases, remote=self.progress.calls)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recast.messages.output import Output
+from recast.messages.result import Facts
 from recast.messages.warnings import ConversionWarning
 from recast_engines.isolation.memory import MemoryGuard
 from recast_engines.shared.hidden.rule import Hidden
@@ -24,21 +25,37 @@ class Constraints:
     memory: MemoryGuard | None  # where files take memory
 
 
+class Order(NamedTuple):
+    """What becomes a task's `Target`."""
+
+    output: Output
+    held_pages: str | None
+
+
 class Assignment(NamedTuple):
     """What is particular to one task."""
 
     inputs: Sequence[InputFile]
-    outputs: Sequence[Output] = ()
+    orders: Sequence[Order] = ()
     extra: str = ""
 
 
-class Made(NamedTuple):
+class MadeFile(NamedTuple):
     path: Path
     part: int | str | None
+    facts: Facts
+
+
+class Made(NamedTuple):
+    """What became of one order."""
+
+    files: list[MadeFile]
+    hidden: dict[Hidden, bool]  # what the source hides, and whether it was kept
+    ocr_pages: list[int]
 
 
 class Answer(NamedTuple):
-    files: list[list[Made]]
-    hidden: list[dict[Hidden, bool]]  # for each target, what the source hides and whether it was kept
+    made: list[Made]
     format: str
+    facts: Facts  # of the input
     warnings: list[ConversionWarning]

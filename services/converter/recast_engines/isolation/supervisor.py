@@ -5,7 +5,7 @@ import os
 import shutil
 import signal
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -13,12 +13,12 @@ import structlog
 
 from recast.errors import ErrorCode, RecastError, RequestError
 from recast.messages.limits import Limits
-from recast.messages.output import Output
+from recast.messages.result import Facts
 from recast.messages.warnings import ConversionWarning, WarningCode
 from recast_engines.families import LIST_PROCESSES, PROGRAMS, RUN_SCRIPTS, SILENT_WHEN_SHORT_OF_DISK
-from recast_engines.interruptions import OutOfTime, Stopped, TooHeavy
+from recast_engines.interruptions import OutOfTime, StepNeeded, Stopped, TooHeavy
 from recast_engines.isolation import disk, programs, traces
-from recast_engines.isolation.assignments import Answer, Assignment, Constraints, Made
+from recast_engines.isolation.assignments import Answer, Assignment, Constraints, Made, MadeFile
 from recast_engines.isolation.folders import Folders, empty
 from recast_engines.isolation.memory import Usage, sum_of
 from recast_engines.isolation.process import Died, WorkerProcess
@@ -138,7 +138,7 @@ class Supervisor:
             needed = disk.NEARLY_FULL_MEGABYTES if doubted else disk.FULL_MEGABYTES
             if "crashed" in reply or self._least_free < needed:
                 raise Died
-            result = self._collect(worker, reply, assignment.outputs) if "done" in reply else _refusal(reply)
+            result = self._collect(worker, reply, assignment) if "done" in reply else _refusal(reply)
             for name in "in", "out":
                 empty(worker.folder / name)
         except (Died, OSError, ValueError, LookupError, TypeError) as error:
@@ -147,6 +147,8 @@ class Supervisor:
             self._log("engine killed", self._output(worker, constraints), trace=traces.trace(error))
             self.replace()
             raise
+        if isinstance(result, StepNeeded):
+            raise result
         if isinstance(result, Answer):
             worker.take_log()
             if self._tasks >= TASKS_PER_WORKER:
@@ -236,7 +238,7 @@ class Supervisor:
             {
                 "inputs": inputs,
                 "extra": assignment.extra,
-                "outputs": [dict(output) for output in assignment.outputs],
+                "outputs": [(dict(output), held) for output, held in assignment.orders],
                 "limits": dict(self._limits),
                 "password": constraints.password,
                 "spare_seconds": constraints.deadline - started if constraints.refuse_heavy else math.inf,
@@ -267,18 +269,24 @@ class Supervisor:
         if constraints.memory:
             constraints.memory.check()
 
-    def _collect(self, worker: WorkerProcess, reply: dict[str, Any], outputs: Sequence[Output]) -> Answer:
-        files = [
-            [Made(self._folders.collect(worker.folder, name), part) for name, part in target]
+    def _collect(self, worker: WorkerProcess, reply: dict[str, Any], assignment: Assignment) -> Answer:
+        made = [
+            Made(
+                [
+                    MadeFile(self._folders.collect(worker.folder, name), part, Facts(**facts))
+                    for name, part, facts in target["files"]
+                ],
+                {Hidden(kind): bool(kept) for kind, kept in dict(target["hidden"]).items()},
+                list(map(int, target["ocr_pages"])),
+            )
             for target in reply["done"]
         ]
-        if len(files) < len(outputs) or not all(files):
+        if len(made) < len(assignment.orders) or not all(each.files for each in made):
             raise ValueError("an output has no file")
         warnings = [
             ConversionWarning(code=WarningCode(code).value, message=m) for code, m in reply["warnings"]
         ]
-        hidden = [{Hidden(kind): bool(kept) for kind, kept in dict(each).items()} for each in reply["hidden"]]
-        return Answer(files, hidden, reply["format"], warnings)
+        return Answer(made, reply["format"], Facts(**reply["facts"]), warnings)
 
     def _raise_if_interrupted(self, constraints: Constraints) -> None:
         if self.closing or (constraints.stop and constraints.stop.is_set()):
@@ -310,6 +318,8 @@ def _end(worker: WorkerProcess | None) -> int | None:
 
 
 def _refusal(reply: dict[str, Any]) -> RecastError:
+    if "needs" in reply:
+        return StepNeeded(str(reply["needs"]), list(map(int, reply["targets"])))
     if "heavy" in reply:
         return TooHeavy(reply["heavy"])
     return RequestError(ErrorCode(reply["error"]), reply["message"])

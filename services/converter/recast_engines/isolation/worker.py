@@ -1,8 +1,8 @@
 """A worker process: confine it, import one engine, and take tasks until the supervisor ends it.
 
 Messages are lines of JSON. The worker sends `ready`, reads a task, sends any number of `expect` and `spent`
-and then one of `done`, `error` and `heavy`, tidies up, and sends `ready` again. At any point it may send
-`crashed`, and end.
+and then one of `done`, `error`, `needs` and `heavy`, tidies up, and sends `ready` again. At any point it may
+send `crashed`, and end.
 """
 
 import importlib
@@ -14,16 +14,16 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TextIO, cast
 
 from recast.errors import RequestError
-from recast_engines.interruptions import TooHeavy
+from recast_engines.interruptions import StepNeeded, TooHeavy
 from recast_engines.isolation import disk, sandbox
 from recast_engines.isolation.traces import trace
-from recast_engines.task import InputFile, Target, Task
+from recast_engines.task import InputFile, Learnt, Target, Task
 
 
 def main() -> None:
@@ -77,15 +77,35 @@ def serve(
                 engine.convert(task)
             except TooHeavy as heavy:
                 send(heavy=str(heavy))
+            except StepNeeded as needed:
+                send(needs=needed.extra, targets=needed.targets)
             except RequestError as error:
                 if error.__cause__:
                     print(repr(error.__cause__), file=sys.stderr, flush=True)
                 send(error=error.code, message=error.message, **_account(error))
             else:
-                files = [[(path.name, part) for path, part in target.files] for target in task.targets]
-                free = disk.free_megabytes(folder)
-                hidden = [target.hidden for target in task.targets]
-                send(done=files, hidden=hidden, format=task.format, warnings=list(task.warnings), free=free)
+                send(**_answer(task), free=disk.free_megabytes(folder))
+
+
+def _answer(task: Task) -> dict[str, Any]:
+    made = [
+        {
+            "files": [(path.name, part, _completed(facts, path)) for path, part, facts in target.files],
+            "hidden": target.hidden,
+            "ocr_pages": target.ocr_pages,
+        }
+        for target in task.targets
+    ]
+    return {"done": made, "format": task.format, "facts": task.facts, "warnings": list(task.warnings)}
+
+
+def _completed(facts: Learnt, path: Path) -> Learnt:
+    if path.suffix == ".pdf" and "pages" not in facts:
+        import pypdfium2
+
+        with suppress(pypdfium2.PdfiumError), closing(pypdfium2.PdfDocument(path)) as document:
+            facts["pages"] = len(document)
+    return facts
 
 
 def _account(error: BaseException) -> dict[str, Any]:
@@ -102,8 +122,12 @@ def _task(request: dict[str, Any], folder: Path, layers: list[str], send: Callab
         inputs=inputs,
         extra=request["extra"],
         targets=[
-            Target(options=cast(Any, SimpleNamespace(**options)), prefix=folder / "out" / str(index))
-            for index, options in enumerate(request["outputs"])
+            Target(
+                options=cast(Any, SimpleNamespace(**options)),
+                prefix=folder / "out" / str(index),
+                held_pages=held,
+            )
+            for index, (options, held) in enumerate(request["outputs"])
         ],
         limits=cast(Any, SimpleNamespace(**request["limits"])),
         password=request["password"],

@@ -44,6 +44,10 @@ def convert(task: Task) -> None:
 def _convert(picture: Picture, task: Task) -> None:
     chosen = [(target, pages.select(target.options.pages, picture.pages)) for target in task.targets]
     _probe(picture, chosen, task)
+    width, height = picture.size(1)
+    task.describe(width=width, height=height)
+    if picture.pages > 1:
+        task.describe(pages=picture.pages)
     for target, numbers in chosen:
         _write(picture, numbers, target, task)
 
@@ -63,7 +67,10 @@ def _probe(picture: Picture, chosen: list[tuple[Target, list[int]]], task: Task)
 def _write(picture: Picture, numbers: list[int], target: Target, task: Task) -> None:
     quality = target.options.quality
     if picture.frames > 1 and animation.survives(task.format, target.format):
-        animation.save(_flatten(picture.read_frames(target), target, task), target.new_file(), quality)
+        strip = _flatten(picture.read_frames(target), target, task)
+        task.describe(seconds=(seconds := sum(strip.get("delay")) / 1000))
+        path = target.new_file(width=strip.width, height=strip.get_page_height(), seconds=seconds)
+        animation.save(strip, path, quality)
         return
     if picture.frames > 1:
         task.warn("frames_dropped", f"Only the first frame of the animation is in the {target.format} file.")
@@ -71,14 +78,16 @@ def _write(picture: Picture, numbers: list[int], target: Target, task: Task) -> 
     if target.format == "pdf":
         from recast_engines.families.image import to_pdf  # loads PDFium
 
-        to_pdf.write(images, target.new_file(), source=task.format, quality=quality)
+        to_pdf.write(images, target.new_file(pages=len(numbers)), source=task.format, quality=quality)
     elif target.format == "tiff" and len(numbers) > 1:
         from recast_engines.families.image import tiff  # loads Pillow
 
-        tiff.write(images, target.new_file())
+        width, height = picture.fitted(numbers[0], target)
+        tiff.write(images, target.new_file(pages=len(numbers), width=width, height=height))
     else:
         for number, image in zip(numbers, images, strict=True):
-            pictures.save(image, target.new_file(number if picture.pages > 1 else None), quality)
+            part = number if picture.pages > 1 else None
+            pictures.save(image, target.new_file(part, width=image.width, height=image.height), quality)
 
 
 def _flatten(image: pyvips.Image, target: Target, task: Task) -> pyvips.Image:

@@ -55,19 +55,19 @@ class Picture:
 
     def megapixels(self, page: int, target: Target) -> float:
         """How many must be decoded. A drawing is rendered at its new size."""
-        width, height = self._fitted(page, target) if self._task.format == "svg" else self._size(page)
+        width, height = self.fitted(page, target) if self._task.format == "svg" else self.size(page)
         return width * height / MEGA
 
     def read(self, page: int, target: Target) -> pyvips.Image:
         """The page, fitted to the target's box."""
-        width, height = self._fitted(page, target)
+        width, height = self.fitted(page, target)
         if self._by_pillow:
             image = self._pillow.decode(page)
         elif self._task.format == "svg":
             return resolution.with_dpi(svg.render(self._svg, width, height), None)
         elif self._task.format == "jpg":
-            spare = self._size(page)[0] / width / LEAST_RESAMPLING
-            shrink = max(n for n in (1, 2, 4, 8) if n == 1 or n <= min(spare, *self._size(page)))
+            spare = self.size(page)[0] / width / LEAST_RESAMPLING
+            shrink = max(n for n in (1, 2, 4, 8) if n == 1 or n <= min(spare, *self.size(page)))
             image = self._load(page, shrink=shrink) if shrink > 1 else self._load(page)
         else:
             image = self._load(page)
@@ -76,7 +76,7 @@ class Picture:
 
     def read_frames(self, target: Target) -> pyvips.Image:
         """Every frame, fitted to the target's box, one below the other."""
-        width, height = self._fitted(1, target)
+        width, height = self.fitted(1, target)
         if self._by_pillow:
             frames, delays = [], []
             for frame, delay in self._pillow.decode_frames():
@@ -112,7 +112,7 @@ class Picture:
             stored, dpi = (stored[0] * max(dpi) / dpi[0], stored[1] * max(dpi) / dpi[1]), (max(dpi), max(dpi))
         return resolution.with_dpi(fitted, dpi and print_size.refitted(dpi, stored, turned, fitted))
 
-    def _size(self, page: int) -> tuple[int, int]:
+    def size(self, page: int) -> tuple[int, int]:
         """Width and height once upright, in square pixels."""
         if self._by_pillow:
             return self._pillow.size(page)
@@ -123,8 +123,8 @@ class Picture:
             width, height = round(width * finest / header.xres), round(height * finest / header.yres)
         return (height, width) if _orientation(header) >= 5 else (width, height)
 
-    def _fitted(self, page: int, target: Target) -> tuple[int, int]:
-        (width, height), box = self._size(page), (target.options.width, target.options.height)
+    def fitted(self, page: int, target: Target) -> tuple[int, int]:
+        (width, height), box = self.size(page), (target.options.width, target.options.height)
         scale = pictures.scale_to_fit(width, height, target.format, box, self._task)
         return max(1, round(width * scale)), max(1, round(height * scale))
 

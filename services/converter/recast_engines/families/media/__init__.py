@@ -16,6 +16,10 @@ from recast_engines.task import Task
 def convert(task: Task) -> None:
     source = Source(task)
     task.afterwards.callback(probing.start_ahead, source.input)
+    task.describe(seconds=round(source.seconds, 3))
+    if source.video:
+        width, height = map(round, source.video.shown_size)
+        task.describe(width=width, height=height)
     for target in task.targets:
         pages.select(target.options.pages, 1)
     # Everything is planned first, so that a refusal comes before any long work.

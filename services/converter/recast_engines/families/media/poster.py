@@ -34,7 +34,7 @@ def write(source: Source, target: Target, task: Task) -> None:
             format = signatures.detect(file.read(64))
         if not format:
             raise corrupt(task.format)
-        image.convert(replace(task, source=path, format=format, targets=[target]))
+        image.convert(replace(task, source=path, format=format, targets=[target], facts={}))
 
 
 def _best_frame(source: Source, video: Video, target: Target, folder: Path, task: Task) -> Path:

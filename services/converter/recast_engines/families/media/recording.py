@@ -145,6 +145,9 @@ def _check(written: dict[str, Any], source: Source, plan: Plan, task: Task) -> N
         raise corrupt(task.format)
     if plan.size and (streams["video"]["width"], streams["video"]["height"]) != plan.size:
         raise ValueError("the written video has the wrong size")
+    plan.target.describe(seconds=round(seconds, 3))
+    if plan.size:
+        plan.target.describe(width=plan.size[0], height=plan.size[1])
     if source.sound and (channels := streams["audio"]["channels"]) < source.sound.channels:
         mixed = f"The {source.sound.channels} channels of sound were mixed down to {channels}"
         task.warn("quality_reduced", f"{mixed} in the {plan.target.format} file.")

@@ -3,6 +3,7 @@
 import mmap
 import re
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pypdfium2
@@ -26,7 +27,8 @@ def write_pdf(document: kit.Document, target: Target, own_options: kit.Options) 
         options["PageRange"] = wanted
     try:
         document.save(path, options | own_options)
-        pypdfium2.PdfDocument(path).close()
+        with closing(pypdfium2.PdfDocument(path)) as written:
+            target.describe(pages=len(written))
     except (kit.KitError, pypdfium2.PdfiumError, FileNotFoundError) as error:
         if pages.spans(wanted)[0][0] > 1:
             raise pages.no_such_pages() from error

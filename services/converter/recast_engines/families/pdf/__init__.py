@@ -32,6 +32,7 @@ def convert(task: Task) -> None:
         source = original = Source(task.source, task)
         if not task.inputs[0].converted:
             source = views.with_every_page(source)
+        task.describe(pages=len(source.document))
         works = [_plan(source, target, task) for target in task.targets]
         _probe(works, task)
         whole = any(len(work.numbers) == len(source.document) for work in works)
@@ -61,10 +62,11 @@ def _plan(source: Source, target: Target, task: Task) -> Work:
         source = views.for_target(source, numbers, target)
     if target.format not in pictures.SAVE_OPTIONS:
         return Work(target, source, numbers, [])
-    wanted = [
-        rendering.Picture(number, *_pixels(size, target, task), size[0], target.new_file(number))
-        for number, size in zip(numbers, source.sizes(numbers), strict=True)
-    ]
+    wanted = []
+    for number, size in zip(numbers, source.sizes(numbers), strict=True):
+        width, height = _pixels(size, target, task)
+        path = target.new_file(number, width=width, height=height)
+        wanted.append(rendering.Picture(number, width, height, size[0], path))
     return Work(target, source, numbers, wanted)
 
 
@@ -98,7 +100,7 @@ def _write_images(work: Work, task: Task) -> None:
 
 def _write_pdf(work: Work, original: Source, task: Task) -> None:
     """The result opens without a password, like every other output."""
-    source, path = work.source, work.target.new_file()
+    source, path = work.source, work.target.new_file(pages=len(work.numbers))
     if len(work.numbers) < len(source.document):
         from recast_engines.shared.excerpts import write_excerpt
 

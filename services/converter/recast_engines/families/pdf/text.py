@@ -36,7 +36,7 @@ def write(source: Source, numbers: list[int], target: Target, task: Task) -> Non
         for index, (number, _) in enumerate(stamps):
             with closing(drawn.document[index]) as page:
                 pages[number] += _read(page, drawn, target, sift=sift).splitlines()
-    with target.new_file().open("w", encoding="utf-8", errors="replace") as file:
+    with target.new_file(pages=len(numbers)).open("w", encoding="utf-8", errors="replace") as file:
         for number, parts in pages.items():
             file.write(("" if number == numbers[0] else "\f") + "\n".join(parts) + "\n")
     if garbled and not task.inputs[0].converted:

@@ -39,6 +39,8 @@ def open_for(targets: list[Target], task: Task) -> kit.Document:
         for kind in (kind for slide in slides for kind in slide.kinds):
             beyond_paper = kind is Hidden.CROPPED and target.format == "pdf"
             rule.found(kind, target, kept=False if beyond_paper else None)
+    if slides:
+        task.describe(pages=len(shown(slides, targets[0])))
     _slides[document] = slides
     return document
 
