@@ -18,6 +18,7 @@ class WarningCode(StrEnum):
     EXTENSION_MISMATCH = "extension_mismatch"
     FONT_SUBSTITUTED = "font_substituted"
     LINK_BLOCKED = "link_blocked"
+    STYLE_IGNORED = "style_ignored"
     TRANSPARENCY_FLATTENED = "transparency_flattened"
     FRAMES_DROPPED = "frames_dropped"
     COLOUR_PROFILE_ASSUMED = "colour_profile_assumed"

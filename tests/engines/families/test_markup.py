@@ -74,7 +74,7 @@ def test_pages(printed):
 
 def test_pdfa(printed):
     pdf = printed("<p>a</p>", pdfa=True)
-    assert 'pdfaid:part="2"' in subprocess.check_output(["pdfinfo", "-meta", pdf], text=True)
+    assert "<pdfaid:part>2<" in subprocess.check_output(["pdfinfo", "-meta", pdf], text=True)
 
 
 def test_a_wide_page_is_shrunk_onto_the_paper(printed):

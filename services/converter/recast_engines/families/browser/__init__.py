@@ -23,8 +23,9 @@ def convert(task: Task) -> None:
         site = sources.open_site(task, target)
         page = Page(_browser())
         task.afterwards.callback(page.close)
+        layout.prepare(page, site, target)
         page.load(site)
-        layout.write_pdf(page, target, task)
+        layout.write_pdf(page, site, target, task)
         site.warn_of_losses(task)
         if page.blocked:
             task.warn("link_blocked", "The page links to files outside it, which were not loaded.")

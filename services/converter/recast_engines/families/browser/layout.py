@@ -1,15 +1,109 @@
-"""Put a page that has settled on paper."""
+"""Put a page on paper. The work inside the page is done by the scripts in `fitting/`."""
 
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from recast.errors import ErrorCode, RequestError
+from recast_engines.families.browser import covering, finishing, paper, print_css
+from recast_engines.families.browser.devtools import Refused
 from recast_engines.families.browser.page import Page
-from recast_engines.task import Target, Task
+from recast_engines.families.browser.paper import Paper
+from recast_engines.families.browser.site import Site
+from recast_engines.shared import css_fonts, fonts, pages, symbol_fonts
+from recast_engines.task import MEGA, Target, Task
+
+FOLDER = Path(__file__).parent
+DEFAULTS = (FOLDER / "layout.css").read_text()
+SCRIPT = "".join(path.read_text() for path in sorted(FOLDER.glob("fitting/*.js")))
+SYMBOLS = json.dumps({name: symbol_fonts.table(name) for name in symbol_fonts.FAMILIES})
+LANGUAGE = re.compile(r"<\w[^<>]{0,200}\slang\s*=", re.IGNORECASE)
+LOSSES = {
+    "cut": "Part of the page does not fit its box or the paper, and is cut off.",
+    "wide": "The page is far wider than the paper, so part of it is cut off.",
+    "sandbox": "A frame with the attribute `sandbox` cannot grow, so its end may be cut off.",
+    "player": "Videos, sounds and embedded documents are not printed.",
+}
 
 
-def write_pdf(page: Page, target: Target, task: Task) -> None:
-    page.print(
-        target.new_file(),
-        paperWidth=210 / 25.4,
-        paperHeight=297 / 25.4,
-        preferCSSPageSize=True,
-        printBackground=True,
-        pageRanges=target.options.pages or "",
+def prepare(page: Page, site: Site, target: Target) -> None:
+    """Before the page loads: its scripts and media queries are to see the paper, and not a screen."""
+    page.call("Emulation.setEmulatedMedia", media="print")
+    declared = print_css.first_page_rule(site.text)
+    _set_window(page, paper.choose(target.options.page_size, target.options.margin, declared))
+
+
+def write_pdf(page: Page, site: Site, target: Target, task: Task) -> None:
+    linked = [site.get(name) for name in list(site.asked) if name.lower().endswith(".css")]
+    sheets = [each.content.decode(errors="replace") for each in linked if each]
+    css = print_css.of_page(site.text, sheets)
+    chosen = _choose_paper(page, target)
+    report = _fit(page, chosen, css, target)
+    _check(report, page, site, task)
+    print_css.warn_of_unsupported(css, "hyphens" in css and bool(LANGUAGE.search(site.text)), task)
+
+    parameters = chosen.for_printing() | {"printBackground": True}
+    if boxes := report["overlays"]:
+        covers = covering.covers_text(page, chosen, boxes, report["shrinking"], parameters)
+        page.evaluate(f"placeOverlays({json.dumps(covers)})")
+    if target.options.pages:
+        parameters["pageRanges"] = pages.spell(pages.spans(target.options.pages))
+    try:
+        page.print(
+            path := target.new_file(), generateTaggedPDF=True, generateDocumentOutline=True, **parameters
+        )
+    except Refused as error:
+        if "exceeds page count" in str(error):
+            raise pages.no_such_pages() from None
+        raise
+    finishing.finish(path, report["headings"], report["properties"], bool(target.options.pdfa), task)
+
+
+def _set_window(page: Page, chosen: Paper) -> None:
+    width, height = (max(round(length), 1) for length in chosen.area)
+    page.call(
+        "Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=0, mobile=False
     )
+
+
+def _choose_paper(page: Page, target: Target) -> Paper:
+    size, margin = target.options.page_size, target.options.margin
+    overruled = [name for name, value in (("size", size), ("margin", margin)) if value]
+    declared, window = page.evaluate(
+        f"{SCRIPT}; [declaredPaper({json.dumps(overruled)}), [innerWidth, innerHeight]]"
+    )
+    chosen = paper.choose(size, margin, declared)
+    if window != [round(length) for length in chosen.area]:
+        _set_window(page, chosen)
+    return chosen
+
+
+def _fit(page: Page, chosen: Paper, css: str, target: Target) -> Any:
+    size = target.options.page_size or "A4"
+    margin = target.options.margin or (f"{paper.DEFAULT_MARGIN}px" if chosen.has_room_for_margins else "0")
+    settings = {
+        "defaults": DEFAULTS,
+        "paper": f"size: {size}; margin: {margin}",
+        "margins": chosen._asdict(),
+        "namesSymbolFont": any(name in css for name in symbol_fonts.FAMILIES),
+    }
+    return page.evaluate(f"fit({{...{json.dumps(settings)}, symbols: {SYMBOLS}}})")
+
+
+def _check(report: Any, page: Page, site: Site, task: Task) -> None:
+    if report.get("isTooDeep"):
+        message = "The page's tags are nested too deeply; check that they are closed."
+        raise RequestError(ErrorCode.LIMIT_EXCEEDED, message)
+    task.check_limit("megapixels", report["pixels"] / MEGA)
+    for loss in report["losses"]:
+        task.warn("content_dropped", LOSSES[loss])
+    if any(address.partition("#")[0] not in page.blocked for address in report["undrawn"]):
+        task.warn("content_dropped", "A picture in the page is damaged, and was left out.")
+    if not page.scripts and (report["hasCanvas"] or report["isEmpty"]) and "<script" in site.text.lower():
+        task.warn(
+            "content_dropped", "What the page's scripts would draw is missing, because they did not run."
+        )
+    lists = ([name.strip('" ') for name in families.split(",")] for families in report["families"])
+    css_fonts.warn_of_missing(lists, task, report["ownFamilies"])
+    fonts.warn_of_characters(fonts.lacking(report["characters"]), task)

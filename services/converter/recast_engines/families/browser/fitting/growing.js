@@ -1,0 +1,183 @@
+// Pages are written for a screen that scrolls. On paper, each box must show all that could be scrolled to.
+
+const SMALLEST_SCALE = 0.3;
+const CHROMIUM_SHRINKS_BY = 1.5;  // at most, and it cuts off the rest
+const PARKED = 5000;  // nothing that is meant to be read is placed this far out
+const ONE_LINE_FIELDS = ["text", "search", "email", "url", "tel"];
+
+const isRoot = box => box === box.ownerDocument.documentElement || box === box.ownerDocument.body;
+
+function clipsOnPurpose(box) {
+  const style = getComputedStyle(box);
+  if (isRoot(box) || style.overflowY === "visible" || style.display === "inline") return false;
+  if (box.clientHeight < 2 || box.clientWidth < 2) return true;
+  if (scrolls(style.overflowY) || box.scrollHeight <= box.clientHeight + 1) return false;
+  const isShort = box.clientHeight < Math.min(TALLEST_DELIBERATE_CLIP, innerHeight * 0.8);
+  return isShort || style.webkitLineClamp !== "none";
+}
+
+function isShown(element) {
+  for (let box = element; box; box = parentOf(box)) if (clipsOnPurpose(box)) return false;
+  return element.checkVisibility({visibilityProperty: true, opacityProperty: true});
+}
+
+// Menus and messages that wait beside the window would be printed, or would make the page shrink.
+function removeParked(found) {
+  const {documentElement: root, body, defaultView: view} = found.document;
+  const clips = [root, body].some(box => box && ["hidden", "clip"].includes(getComputedStyle(box).overflowX));
+  const parked = found.positioned.filter(box => {
+    const {left, right, top, bottom, width, height} = rectOf(box), isFixed = getComputedStyle(box).position === "fixed";
+    const reach = isFixed || clips ? 0 : PARKED;
+    const isBeside = right <= -reach || left >= view.innerWidth + reach;
+    return width && height && (isBeside || (isFixed && (bottom <= 0 || top >= view.innerHeight)));
+  });
+  for (const box of parked) force(box, {display: "none"});
+}
+
+// A field cannot break across pages, so a box that looks the same takes its place.
+function unfoldFields(found) {
+  const isCut = field => field.localName === "textarea"
+    ? field.scrollHeight > field.clientHeight + 1 || field.scrollWidth > field.clientWidth + 1
+    : ONE_LINE_FIELDS.includes(field.type) && field.scrollWidth > field.clientWidth + 1;
+  const unfolded = found.fields
+    .filter(field => isCut(field) && isShown(field) && getComputedStyle(field).webkitTextSecurity === "none")
+    .map(field => {
+      const box = found.document.createElement("div"), style = getComputedStyle(field);
+      for (const name of style) box.style.setProperty(name, style.getPropertyValue(name));
+      force(box, {
+        display: "block", height: "auto", "max-height": "none", overflow: "visible",
+        "white-space": "pre-wrap", "overflow-wrap": "anywhere",
+      });
+      box.textContent = field.value;
+      return [field, box];
+    });
+  for (const [field, box] of unfolded) {
+    field.after(box);
+    force(field, {display: "none"});
+  }
+  return unfolded.map(([, box]) => box);
+}
+
+// Code wraps. Anything else shrinks inside its pane, so that the rest of the page keeps its size.
+function fitWidePanes(found) {
+  const wide = found.clipping.filter(box => {
+    if (isRoot(box) || box.scrollWidth <= box.clientWidth + 1 || !isShown(box)) return false;
+    return scrolls(getComputedStyle(box).overflowX) || box.querySelector("table")?.offsetWidth > box.clientWidth + 1;
+  }).map(box => [box, box.clientWidth / box.scrollWidth, [...box.children].map(child => [child, getComputedStyle(child).zoom])]);
+  for (const [box, scale, children] of wide) {
+    const hasOwnText = [...box.childNodes].some(node => node.nodeType === Node.TEXT_NODE && node.data.trim());
+    if (hasOwnText || box.matches("pre, code, :has(> pre)")) {
+      for (const part of [box, ...box.querySelectorAll("pre, code")]) {
+        force(part, {"white-space": "pre-wrap", "overflow-wrap": "anywhere"});
+      }
+    } else if (scale >= SMALLEST_SCALE) {
+      for (const [child, zoom] of children) force(child, {zoom: zoom * scale * 0.99});
+    }
+    force(box, {overflow: "visible"});
+  }
+  return wide.map(([box]) => box);
+}
+
+function cutsOffItsEnd(box) {
+  if (box.scrollHeight <= box.clientHeight + 1 || !isShown(box)) return false;
+  if (isRoot(box) || scrolls(getComputedStyle(box).overflowY)) return true;
+  const end = rectOf(box).bottom;
+  return contentOf(box).some(rect => rect.isText && rect.bottom > end + 2);
+}
+
+// These boxes, and those around them, become as tall as their content. None becomes shorter.
+function grow(boxes) {
+  const before = new Map();
+  for (let box of boxes) {
+    for (; box && !before.has(box); box = parentOf(box)) {
+      const style = getComputedStyle(box), around = parentOf(box) && getComputedStyle(parentOf(box));
+      before.set(box, {
+        height: style.height, outer: rectOf(box).height, top: style.top, isPositioned: isPositioned(style),
+        isInColumn: around?.display.endsWith("flex") && around.flexDirection.startsWith("column"),
+        rows: style.display.endsWith("grid") && style.gridTemplateRows.includes("px") && style.gridTemplateRows,
+        clipsSides: !isRoot(box) && ["hidden", "clip"].includes(style.overflowX),
+      });
+    }
+  }
+  for (const [box, was] of before) {
+    force(box, {height: "auto", "max-height": "none", "overflow-y": "visible", contain: "none"});
+    if (was.outer <= innerHeight + 1) force(box, {"min-height": was.height});
+    force(box, {"overflow-x": was.clipsSides ? "clip" : "visible"});
+    if (was.isInColumn) force(box, {"flex-basis": "auto", "flex-shrink": "0"});
+    if (was.rows) force(box, {"grid-template-rows": was.rows.replace(/[\d.]+px/g, "minmax($&, auto)")});
+    if (was.isPositioned) force(box, {position: "absolute", top: was.top, bottom: "auto"});
+  }
+  // What is pinned below a positioned pane moves down with the end of the box that holds both.
+  for (const [box, was] of before) {
+    const growth = was.isPositioned ? rectOf(box).height - was.outer : 0;
+    if (growth <= 1) continue;
+    const root = box.ownerDocument.documentElement, parent = box.offsetParent;
+    const holder = parent && getComputedStyle(parent).position !== "static" ? parent : root;
+    const height = (holder === root ? innerHeight : before.get(holder)?.outer ?? 0) + growth;
+    if (height > rectOf(holder).height) force(holder, {"min-height": pixels(holder, height)});
+    if (holder === root) force(root, {position: "relative"});
+  }
+}
+
+function openPanes(found, changed) {
+  grow([...changed.map(parentOf), ...found.clipping.filter(cutsOffItsEnd)]);
+}
+
+// Paper has no margin that content could reach into, so the page moves over. Returns whether that was enough.
+function bringInFromTheLeft(found) {
+  const root = found.document.documentElement;
+  if (getComputedStyle(found.document.body ?? root).direction === "rtl") return true;
+  let reach = 0;
+  for (const box of found.shifted) {
+    const {left, right} = rectOf(box);
+    if (left >= -1 || right <= 0 || !isShown(box)) continue;
+    let start = -Infinity;
+    for (let outer = box; !isRoot(outer); outer = parentOf(outer)) {
+      if (getComputedStyle(outer).overflowX !== "visible") start = Math.max(start, rectOf(outer).left);
+    }
+    if (start > -Infinity || getComputedStyle(box).position === "fixed") continue;
+    for (const rect of contentOf(box)) if (rect.isText && rect.right > 0) reach = Math.max(reach, -rect.left);
+  }
+  if (reach > 1 && reach < innerWidth / 2) force(root, {position: "relative", "margin-left": `${Math.ceil(reach)}px`});
+  return reach < innerWidth / 2;
+}
+
+// How many times as wide as the paper the page's content is.
+function widthNeeded() {
+  const root = document.documentElement;
+  if (Math.max(root.scrollWidth, document.body?.scrollWidth ?? 0) <= innerWidth + 1) return 1;
+  const isRightToLeft = getComputedStyle(document.body ?? root).direction === "rtl";
+  let end = innerWidth;
+  for (const {left, right} of contentOf(root)) end = Math.max(end, isRightToLeft ? innerWidth - left : right);
+  return end / innerWidth;
+}
+
+// Returns how much is left for Chromium to shrink.
+function shrinkToPaper() {
+  const root = document.documentElement;
+  if (getComputedStyle(document.body ?? root).writingMode !== "horizontal-tb") return 1;  // its pages go sideways
+  const needed = widthNeeded();
+  if (needed > 1) for (const box of [root, document.body ?? root]) force(box, {overflow: "visible"});
+  if (needed <= CHROMIUM_SHRINKS_BY) return needed;
+  force(root, {zoom: getComputedStyle(root).zoom * Math.max(0.995 / needed, SMALLEST_SCALE * CHROMIUM_SHRINKS_BY)});
+  return widthNeeded();
+}
+
+// A picture keeps its shape when the defaults narrow it, or when it would be sliced across pages.
+function fitPictures(found, pageHeight) {
+  const changes = found.pictures.map(picture => {
+    const width = picture.computedStyleMap().get("width"), {height} = rectOf(picture);
+    const isTall = height > pageHeight + 1 && !isPositioned(getComputedStyle(picture)) && !picture.ownerSVGElement;
+    const isNarrowed = width?.unit === "px" && width.value > picture.offsetWidth + 1;
+    return [picture, {
+      ...(isTall || isNarrowed) && getComputedStyle(picture).objectFit === "fill" && {"object-fit": "contain"},
+      ...isTall && {"max-height": pixels(picture, pageHeight - 24)},  // leaves room for the body's margins
+    }];
+  });
+  for (const [picture, rules] of changes) {
+    if (rules["max-height"] && picture.localName === "svg" && !picture.hasAttribute("viewBox")) {
+      picture.setAttribute("viewBox", `0 0 ${picture.clientWidth} ${picture.clientHeight}`);
+    }
+    if (Object.keys(rules).length) force(picture, rules);
+  }
+}

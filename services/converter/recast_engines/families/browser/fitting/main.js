@@ -1,0 +1,104 @@
+// Make a page that has settled fit for paper, and say what is wrong with it.
+
+function fit(settings) {
+  const report = {families: [], ownFamilies: [], characters: "", pixels: 0, undrawn: [], losses: [], hasCanvas: false};
+  addDefaultPaper(settings.paper);
+  const found = fitDocument(document, settings, report);
+  if (found.depth > DEEPEST) return {isTooDeep: true};
+  if (!bringInFromTheLeft(found)) report.losses.push("cut");
+  const needed = shrinkToPaper();
+  if (needed > CHROMIUM_SHRINKS_BY) report.losses.push("wide");
+  const shrinking = Math.min(needed, CHROMIUM_SHRINKS_BY);
+  fitPictures(found, innerHeight * shrinking);
+  const meta = name => [...document.querySelectorAll(`meta[name="${name}" i]`)].map(tag => tag.content).join(", ");
+  return {
+    ...report, shrinking,
+    isEmpty: !found.texts.size && !found.pictures.length && !found.frames.length,
+    headings: misspelledHeadings(found),
+    overlays: findOverlays(found),
+    properties: {Author: meta("author"), Subject: meta("description"), Keywords: meta("keywords")},
+  };
+}
+
+function fitDocument(document, settings, report) {
+  addDefaults(document, settings.defaults);
+  for (const animation of document.getAnimations()) {
+    if (animation.playbackRate && animation.effect.getComputedTiming().endTime < Infinity) animation.finish();
+  }
+  const found = survey(document), isTop = document === window.document;
+  if (found.depth > DEEPEST) return found;
+  for (const root of found.roots.slice(1)) addDefaults(root, settings.defaults);
+  for (const box of found.skipped) force(box, {"content-visibility": "visible"});
+  for (const box of found.sticky) force(box, {position: "relative", inset: "auto"});
+  replaceSymbols(found, settings.symbols);
+  for (const sheet of settings.namesSymbolFont ? [...document.styleSheets].filter(isReadable) : []) {
+    replaceGeneratedSymbols(sheet, settings.symbols, ownFamilies(document));
+  }
+  spellOutFences(found);
+  if (isTop) rescueFromMargins(found, settings.margins);
+  removeParked(found);
+  const changed = [...unfoldFields(found), ...fitWidePanes(found), ...growFrames(found, settings, report)];
+  openPanes(found, changed);
+  if (found.clipping.some(box => !isRoot(box) && getComputedStyle(box).overflowY !== "visible" && cutsOffItsEnd(box))) {
+    report.losses.push("cut");
+  }
+  describe(found, report);
+  return found;
+}
+
+function growFrames(found, settings, report) {
+  return found.frames.filter(isShown).filter(frame => {
+    const inner = frame.contentDocument;
+    if (!inner?.documentElement) {
+      if (frame.hasAttribute("sandbox") && frame.clientHeight > 1) report.losses.push("sandbox");
+      return false;
+    }
+    fitDocument(inner, settings, report);
+    const root = inner.documentElement, size = () => inner.scrollingElement ?? root;
+    if (size().scrollWidth > frame.clientWidth + 1) {
+      force(root, {zoom: Math.max(frame.clientWidth / size().scrollWidth, SMALLEST_SCALE)});
+    }
+    const isShort = size().scrollHeight > frame.clientHeight + 1;
+    if (isShort) force(frame, {height: `${size().scrollHeight}px`, "max-height": "none", "box-sizing": "content-box"});
+    const isCut = size().scrollHeight > frame.clientHeight + 20 || size().scrollWidth > frame.clientWidth + 20;
+    if (isCut) report.losses.push("cut");
+    return isShort;
+  });
+}
+
+function describe(found, report) {
+  const own = ownFamilies(found.document), characters = new Set();
+  report.ownFamilies.push(...own);
+  for (const [families, elements] of found.texts) {
+    report.families.push(families);
+    // A font of the page's own may have any character.
+    if (!found.isBeyondLatin || families.split(",").some(family => own.includes(firstFamily(family)))) continue;
+    for (const element of elements) {
+      for (let node = element.firstChild; node; node = node.nextSibling) {
+        if (node.nodeType === Node.TEXT_NODE) node.data.match(/[^\0-\u024f]/gu)?.forEach(each => characters.add(each));
+      }
+    }
+  }
+  report.characters += [...characters].join("");
+  const addresses = [...found.backgrounds].flatMap(images => [...images.matchAll(/url\("([^"]+)"\)/g)]);
+  // The browser still has the backgrounds that are the page's own, so these need no loading.
+  const backgrounds = addresses
+    .filter(([, address]) => address.startsWith("data:image/") && !address.includes("\\"))
+    .map(([, src]) => Object.assign(new Image(), {src}));
+  for (const picture of [...found.pictures, ...backgrounds]) {
+    report.hasCanvas ||= picture.localName === "canvas";
+    if (picture.localName !== "img" || !picture.complete || !picture.currentSrc) continue;
+    if (!/^data:image\/svg|\.svg$/.test(picture.currentSrc)) {
+      report.pixels = Math.max(report.pixels, picture.naturalWidth * picture.naturalHeight);
+    }
+    if (!picture.naturalWidth && !picture.naturalHeight) report.undrawn.push(picture.currentSrc.slice(0, 2000));
+  }
+  if (found.players.some(isPlayer)) report.losses.push("player");
+}
+
+// An <object> or an <embed> may well hold a picture or a page, which is printed.
+function isPlayer(element) {
+  if (!isShown(element)) return false;
+  if (element.localName === "video" || element.localName === "audio") return true;
+  return !/^(data:)?(image\/|text\/html)|\.(svg|png|jpe?g|gif|webp|html?)$/i.test(element.type || element.data || element.src);
+}
