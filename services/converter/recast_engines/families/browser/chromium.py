@@ -4,26 +4,40 @@ import fcntl
 import os
 from pathlib import Path
 
+from recast.errors import ErrorCode, RequestError
+from recast_engines.families import CHROMIUM
 from recast_engines.families.browser.devtools import READ_BYTES, Connection
 
-PROGRAM = "/usr/bin/chromium-headless-shell"
 FLAGS = (
     "--remote-debugging-pipe",
     "--no-sandbox",  # its own needs namespaces, which the worker's sandbox denies
     *("--disable-gpu", "--in-process-gpu", "--disable-dev-shm-usage"),
     *("--disable-background-networking", "--disable-component-update", "--disable-breakpad", "--no-pings"),
+    # The sandbox denies every socket. These would stop a page's WebSockets and WebRTC even without it.
+    *("--host-resolver-rules=MAP * ~NOTFOUND", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp"),
+    # Whatever a page starts stays in its tab, where its requests are answered and its clock is ours.
+    *("--block-new-web-contents", "--disable-shared-workers", "--disable-site-isolation-trials"),
+    "--disable-features=IsolateSandboxedIframes,BackForwardCache,SpareRendererForSitePerProcess",
+    "--enable-features=NetworkServiceInProcess2",
+    "--blink-settings=lazyLoadEnabled=false",
     *("--no-first-run", "--mute-audio", "--hide-scrollbars", "--font-render-hinting=none"),
 )
 
 
 def start() -> Connection:
+    if not (program := os.environ.get(CHROMIUM.setting)):
+        message = (
+            "Web pages and Markdown are printed by Chromium's headless shell, which was not found; run "
+            f"`sudo apt-get install chromium-headless-shell`, or set {CHROMIUM.setting} to its path."
+        )
+        raise RequestError(ErrorCode.UNAVAILABLE, message)
     (profile := Path.home() / "profile").mkdir()
     (commands, ours_to_write), (ours_to_read, answers) = os.pipe(), os.pipe()
     for pipe in commands, answers:
         fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, READ_BYTES)
     os.posix_spawn(
-        PROGRAM,
-        [PROGRAM, *FLAGS, f"--user-data-dir={profile}"],
+        program,
+        [program, *FLAGS, f"--user-data-dir={profile}"],
         # The worker's own temporary folder is emptied after each task, while the browser lives on.
         {**os.environ, "TMPDIR": str(profile)},
         file_actions=[(os.POSIX_SPAWN_DUP2, commands, 3), (os.POSIX_SPAWN_DUP2, answers, 4)],

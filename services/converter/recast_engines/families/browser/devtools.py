@@ -46,12 +46,20 @@ class Connection:
             raise Gone from error
         return number
 
-    def call(self, session: str, method: str, /, **parameters: Any) -> Message:
-        """Send a command, and hand events to their listeners until it is answered."""
+    def ask(self, session: str, method: str, /, **parameters: Any) -> int:
+        """Send a command, and keep its answer."""
         number = self.post(session, method, **parameters)
         self._awaited[number] = None
+        return number
+
+    def is_answered(self, number: int) -> bool:
+        return self._awaited[number] is not None
+
+    def call(self, session: str, method: str, /, **parameters: Any) -> Message:
+        """Send a command, and hand events to their listeners until it is answered."""
+        number = self.ask(session, method, **parameters)
         try:
-            self.wait(lambda: self._awaited[number])
+            self.wait(lambda: self.is_answered(number))
         finally:
             answer = self._awaited.pop(number) or {}
         if "error" in answer:
@@ -71,7 +79,7 @@ class Connection:
         return True
 
     def _is_readable(self, seconds: float) -> bool:
-        return bool(select.select([self._answers], [], [], max(seconds, 0))[0])
+        return seconds > 0 and bool(select.select([self._answers], [], [], seconds)[0])
 
     def _read(self) -> None:
         if not (data := os.read(self._answers, READ_BYTES)):

@@ -1,0 +1,82 @@
+"""Answer each request of a page: with one of the site's files, or not at all."""
+
+import base64
+import re
+from urllib.parse import quote, unquote, urlsplit
+
+from recast_engines.families.browser.devtools import Message
+from recast_engines.families.browser.site import Site
+from recast_engines.task import Task
+
+ORIGIN = "https://page.invalid"  # no such name can exist
+ADDRESS = re.compile(r"""\b(?:https?|wss?|file|ftp)://(?:[^\s/]*@)?[^\s'"]*""")
+# What the browser refuses by itself reaches only its log.
+REFUSALS = ("Not allowed to load local resource", "WebSocket connection to", "Mixed Content", "violates")
+MOST_NAMED, NAME_LENGTH = 8, 100
+# The browser is told too, but this also holds in a frame that has a process of its own.
+NO_SCRIPTS = {"name": "Content-Security-Policy", "value": "script-src 'none'"}
+
+
+class Gate:
+    def __init__(self, site: Site, frame: str, scripts: bool) -> None:
+        self.address = f"{ORIGIN}/{quote(site.entry)}"
+        self._site, self._frame = site, frame
+        self._headers = [] if scripts else [NO_SCRIPTS]
+        self._entered = False
+        self._blocked: dict[str, None] = {}
+        self._departure = ""
+
+    def answer(self, paused: Message) -> tuple[str, Message]:
+        """The command that answers a `Fetch.requestPaused`."""
+        url, request = paused["request"]["url"], {"requestId": paused["requestId"]}
+        is_top = paused["resourceType"] == "Document" and paused["frameId"] == self._frame
+        if is_top and self._entered:
+            self.note_departure(url)
+        elif not url.startswith(f"{ORIGIN}/"):
+            self._note_blocked(url)
+        elif found := self._site.get(unquote(urlsplit(url).path[1:])):
+            self._entered = True
+            headers = [{"name": "Content-Type", "value": found.content_type}, *self._headers]
+            body = base64.b64encode(found.content).decode()
+            return "Fetch.fulfillRequest", {
+                **request,
+                "responseCode": 200,
+                "responseHeaders": headers,
+                "body": body,
+            }
+        # For any other reason, the browser would show an error page in the frame.
+        return "Fetch.failRequest", {**request, "errorReason": "Aborted"}
+
+    def read_log(self, entry: Message) -> None:
+        if any(words in entry["text"] for words in REFUSALS):
+            outside = (url for url in ADDRESS.findall(entry["text"]) if not url.startswith(ORIGIN))
+            if url := next(outside, None):
+                self._note_blocked(url)
+
+    def note_departure(self, url: str) -> None:
+        if url.partition("#")[0] != self.address:  # to load the page again would change nothing
+            self._departure = self._departure or public_name(url)
+
+    def warn(self, task: Task) -> None:
+        if names := list(self._blocked):
+            more = " and others" if names[MOST_NAMED:] else ""
+            message = (
+                f"The page links to files outside it, which were not loaded: {', '.join(names[:MOST_NAMED])}"
+            )
+            task.warn("link_blocked", f"{message}{more}.")
+        if self._departure:
+            task.warn("link_blocked", f"The page leads on to {self._departure}, but was itself printed.")
+
+    def _note_blocked(self, url: str) -> None:
+        if len(self._blocked) <= MOST_NAMED:
+            self._blocked[public_name(url)] = None
+
+
+def public_name(url: str) -> str:
+    """Without the credentials, parameters and fragment, where secrets are kept."""
+    if not ADDRESS.match(url):
+        return f"a {url.partition(':')[0][:20]}: address"
+    name = re.sub(r"(?<=://)[^/?#]*@", "", url.removeprefix(f"{ORIGIN}/"), count=1)
+    # The browser tries https in place of http, which would name the file twice.
+    name = re.split("[?#;]", re.sub("^https?://", "", name), maxsplit=1)[0]
+    return name if len(name) <= NAME_LENGTH else f"{name[:NAME_LENGTH]}…"
