@@ -23,6 +23,7 @@ def compare(
     peer: Side[Made],
     check: Callable[[int, Made, Made], None],
     rounds: int,
+    pause: float = PAUSE_SECONDS,
 ) -> float:
     """Print the median time of each side, and return how many times faster Recast is.
 
@@ -35,7 +36,7 @@ def compare(
             source, results = make(Path(scratch), seed), {}
             for side in (0, 1) if seed % 2 else (1, 0):
                 folder = Path(tempfile.mkdtemp(dir=scratch))
-                time.sleep(PAUSE_SECONDS)
+                time.sleep(pause)
                 started = time.perf_counter()
                 results[side] = (recast, peer)[side](source, folder)
                 seconds[side].append(time.perf_counter() - started)

@@ -169,7 +169,8 @@ class Engines:
         found = self._detection.run(Assignment([claim._replace(path=staged)]), constraints)
         warnings += [*found.warnings, *notices.of_extension(claim.format, found.format)]
         decrypted = found.made[0].files[0].path if found.made else None
-        as_named = claim.format == found.format
+        zipped = found.format in formats.ZIPPED_PAGES.values()
+        as_named = claim.format == ("zip" if zipped else found.format)
         return InputFile(decrypted or staged, found.format, claim.stem, may_run_scripts=as_named)
 
     def _memory_guard(self, sources: list[Path], folder: Path, refuse_heavy: bool) -> MemoryGuard | None:

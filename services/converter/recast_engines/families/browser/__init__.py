@@ -14,7 +14,6 @@ from recast.errors import RequestError
 from recast_engines.families.browser import chromium, layout, settling, sources
 from recast_engines.families.browser.page import Page
 from recast_engines.families.browser.scripts import Scripts
-from recast_engines.shared import fonts
 from recast_engines.task import MEGA, Target, Task
 
 # Measured on long tables, which cost the most. Embedded pictures cost next to nothing.
@@ -22,8 +21,6 @@ SECONDS_PER_TAG = 0.0001
 MEGABYTES_PER_TAG = 0.005
 SECONDS_PER_MEGABYTE = 0.2
 SHARE_OF_TIME_FOR_SETTLING = 1 / 3  # of a tiny file's budget
-
-fonts.configure(colour=True)
 
 _browser = cache(chromium.start)
 

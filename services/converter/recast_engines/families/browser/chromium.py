@@ -2,14 +2,15 @@
 
 import fcntl
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from recast.errors import ErrorCode, RequestError
 from recast_engines.families import CHROMIUM
 from recast_engines.families.browser.devtools import READ_BYTES, Connection
+from recast_engines.shared import fonts
 
 FLAGS = (
-    "--remote-debugging-pipe",
     "--no-sandbox",  # its own needs namespaces, which the worker's sandbox denies
     *("--disable-gpu", "--in-process-gpu", "--disable-dev-shm-usage"),
     *("--disable-background-networking", "--disable-component-update", "--disable-breakpad", "--no-pings"),
@@ -31,17 +32,23 @@ def start() -> Connection:
             f"`sudo apt-get install chromium-headless-shell`, or set {CHROMIUM.setting} to its path."
         )
         raise RequestError(ErrorCode.UNAVAILABLE, message)
+    fonts.configure(colour=True)
     (profile := Path.home() / "profile").mkdir()
+    return launch(program, FLAGS, profile)[1]
+
+
+def launch(program: str, flags: Sequence[str], profile: Path) -> tuple[int, Connection]:
+    """The process's id, and the connection to it."""
     (commands, ours_to_write), (ours_to_read, answers) = os.pipe(), os.pipe()
     for pipe in commands, answers:
         fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, READ_BYTES)
-    os.posix_spawn(
+    pid = os.posix_spawn(
         program,
-        [program, *FLAGS, f"--user-data-dir={profile}"],
+        [program, "--remote-debugging-pipe", *flags, f"--user-data-dir={profile}"],
         # The worker's own temporary folder is emptied after each task, while the browser lives on.
         {**os.environ, "TMPDIR": str(profile)},
         file_actions=[(os.POSIX_SPAWN_DUP2, commands, 3), (os.POSIX_SPAWN_DUP2, answers, 4)],
     )
     os.close(commands)
     os.close(answers)
-    return Connection(ours_to_write, ours_to_read)
+    return pid, Connection(ours_to_write, ours_to_read)

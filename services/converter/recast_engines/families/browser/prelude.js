@@ -69,10 +69,14 @@
   wrap(Response.prototype, "arrayBuffer blob bytes json text", promised);
   const ciphers = "decrypt deriveBits deriveKey digest encrypt generateKey importKey sign verify";
   wrap(window.SubtleCrypto?.prototype, ciphers, promised);
-  wrap(FileReader.prototype, "readAsArrayBuffer readAsDataURL readAsText", (method, reader, given) => {
-    Reflect.apply(method, reader, given);
-    reader.addEventListener("loadend", begin(), { once: true });
-  });
+  const until = (kinds) => (method, that, given) => {
+    const result = Reflect.apply(method, that, given), end = begin();
+    for (const kind of kinds.split(" ")) (result ?? that).addEventListener(kind, end, { once: true });
+    return result;
+  };
+  wrap(FileReader.prototype, "readAsArrayBuffer readAsDataURL readAsText", until("loadend"));
+  wrap(IDBFactory.prototype, "open", until("success error blocked"));
+  wrap(IDBDatabase.prototype, "transaction", until("complete abort"));
 
   const asked = new WeakSet();
   const ask = (worker) => asked.has(worker) || (asked.add(worker), work.unanswered++);
