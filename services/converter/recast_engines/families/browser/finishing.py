@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from recast_engines.families.browser.page import ORIGIN
+from recast_engines.families.browser.gate import ORIGIN
 from recast_engines.task import Task
 
 if TYPE_CHECKING:
