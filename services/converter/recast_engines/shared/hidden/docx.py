@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from recast import formats
 from recast_engines.shared import trees, wordml
-from recast_engines.shared.hidden import documents, rule
+from recast_engines.shared.hidden import documents, docx_fills, rule
 from recast_engines.shared.hidden.rule import Hidden
 from recast_engines.shared.trees import Node
 from recast_engines.shared.wordml import PICTURES, W, is_on, value
@@ -44,9 +44,13 @@ LIVING = {f"{W}delText": f"{W}t", f"{W}delInstrText": f"{W}instrText"}
 
 def apply(document: wordml.Document, targets: list[Target], task: Task) -> None:
     """Change the document to what the rule wants in these targets, which have the same options."""
-    styles = _Styles(document)
+    styles, transparent = _Styles(document), docx_fills.mark_as_hidden(document)
     for part in document.stories:
-        if styles.hide or any(document.mentions(part, pattern) for pattern in PATTERNS):
+        if (
+            styles.hide
+            or part in transparent
+            or any(document.mentions(part, pattern) for pattern in PATTERNS)
+        ):
             story = _Story(document, part, styles)
             for kind, places in story.places.items():
                 for target in targets if any(map(_has_content, places)) else ():

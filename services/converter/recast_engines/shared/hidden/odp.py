@@ -13,6 +13,7 @@ DRAW, FO, PRESENTATION, STYLE, SVG, TEXT = (
     for name in ("drawing", "xsl-fo-compatible", "presentation", "style", "svg-compatible", "text")
 )
 DISPLAY = (f"{DRAW}display", "{http://openoffice.org/2010/draw}display")
+OPACITY = "{urn:org:documentfoundation:names:experimental:office:xmlns:loext:1.0}opacity"
 OFF = ("none", "printer")
 LENGTH = re.compile(r"(-?\d*\.?\d+)(cm|mm|in|pt|pc|px)")
 POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1, "pc": 12, "px": 0.75}
@@ -31,6 +32,14 @@ class Deck:
             style.get(f"{STYLE}name")
             for root in (self.content, self.styles)
             for style in root.iterfind(f"*/*/*[@{PRESENTATION}visibility='hidden']/..")
+        }
+        self._transparent = {
+            look.getparent().get(f"{STYLE}name"): look
+            for look in self.content.iterfind(f"*/*/{STYLE}text-properties[@{OPACITY}]")
+            # LibreOffice writes 1% for no fill, and 0% for text of the automatic colour.
+            if look.get(OPACITY) in ("0%", "1%")
+            and look.get(f"{FO}color")
+            and look.get(f"{STYLE}use-window-font-color") != "true"
         }
         self.slides = list(map(self._slide, self.content.iterfind("{*}body/{*}presentation/{*}page")))
 
@@ -53,12 +62,15 @@ class Deck:
         )
         size = self._sizes.get(page.get(f"{DRAW}master-page-name"))
         boxes = {shape: _lengths(shape, SVG, "x", "y", "width", "height") for shape in _shapes(page)}
+        texts = page.iter(f"{TEXT}span", f"{TEXT}p") if self._transparent else ()
+        used = {text.get(f"{TEXT}style-name") for text in texts if (text.text or "").strip()}
         return Slide(
             page,
             skipped=page.get(f"{DRAW}style-name") in self._skipping,
             notes="\n".join(filter(None, notes)),
             comments=list(filter(None, map(_text, page.iterfind("{*}annotation")))),
             shapes=self.switched_off(page),
+            transparent=[look for name, look in self._transparent.items() if name in used],
             outside=[shape for shape, box in boxes.items() if box and size and misses(box, *size)],
             overhangs=any(
                 shape.find(f"{DRAW}image") is not None and not (box and size and fits(box, *size))

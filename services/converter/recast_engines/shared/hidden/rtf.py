@@ -9,6 +9,7 @@ from recast_engines.task import Target, Task
 MARKED = re.compile(rb"\\(?:v|deleted|revised|annotation|[cp]rauth|old[cp]props)(?![a-z0])")
 MOVE = re.compile(rb"\\mv(?<!\\\\mv)([ft])(?![a-z])")
 HIDDEN_SHAPE = re.compile(rb"\\sn\s+fHidden\s*\}\s*\{\\sv\s+1\b")
+GROUP = re.compile(rb"(?s)\{\s*\\shpgrp\b.*?(?=\{\s*\\shp(?:grp)?\b)")  # up to its first member
 
 
 def may_hide(text: bytes) -> bool:
@@ -24,6 +25,9 @@ def apply_to_shapes(text: bytes, targets: list[Target], task: Task) -> bytes:
     """LibreOffice would draw a hidden shape like any other."""
     if not (HIDDEN_SHAPE.search(text) and documents.shapes_must_go(targets, task)):
         return text
+    for group in reversed(list(GROUP.finditer(text))):
+        if HIDDEN_SHAPE.search(group[0]):
+            text = text[: group.start()] + text[rtf.group_end(text, group.start() + 1) + 1 :]
     for word in b"shp", b"shppict", b"pict":
         for start, end in reversed(list(rtf.groups(text, word))):
             if HIDDEN_SHAPE.search(text, start, end):

@@ -20,6 +20,7 @@ class Slide:
     comments: list[str] = field(default_factory=list)
     shapes: dict[Element, Hidden] = field(default_factory=dict)  # switched off, alone or with their layer
     outside: list[Element] = field(default_factory=list)  # shapes that lie wholly off the slide
+    transparent: list[Element] = field(default_factory=list)  # the formatting that makes some text so
     overhangs: bool = False  # a picture may reach over the slide's edge
     trimmed: list[Element] = field(default_factory=list)  # shapes that play only a part of their recording
 
@@ -27,6 +28,7 @@ class Slide:
     def kinds(self) -> list[Hidden]:
         has = {
             Hidden.SLIDES: self.skipped,
+            Hidden.TEXT: self.transparent,
             Hidden.NOTES: self.notes,
             Hidden.COMMENTS: self.comments,
             Hidden.CROPPED: self.outside or self.trimmed,

@@ -1,12 +1,16 @@
 """Follow a PDF's drawing instructions, to learn what its clips let through."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import pikepdf
 from pikepdf import Matrix
+
+from recast_engines.families.office import destinations
+from recast_engines.families.office.cropping.unseen_text import FAINTEST
+from recast_engines.shared.hidden.rule import Hidden
 
 Point = tuple[float, float]
 Outline = list[list[Point]]  # polygons
@@ -50,6 +54,8 @@ class View:
     line_width: float = 1
     font: Any = None
     font_size: float = 0
+    measures_text: bool = False
+    transparent: bool = False
 
     def shows(self, points: Iterable[Point], margin: float = 0) -> bool:
         box = Box.around(map(self.matrix.transform, Box.around(points, margin).corners()))
@@ -62,31 +68,46 @@ class View:
 
 
 class Survey:
-    def __init__(self, pdf: pikepdf.Pdf, *, drawings: bool) -> None:
-        """Lines and text are measured only for `drawings`, since that takes far longer."""
+    def __init__(
+        self, pdf: pikepdf.Pdf, *, drawings: bool, overflowing: Collection[int], transparent: bool
+    ) -> None:
+        """Measuring takes long, so it is done for `drawings`, and for the text of the `overflowing` pages."""
         self.pictures: dict[Id, list[View]] = defaultdict(list)
-        self._pdf, self._drawings = pdf, drawings
+        self._pdf, self._drawings, self._transparent = pdf, drawings, transparent
+        self._overflowing = [pdf.pages[index] for index in overflowing]
+        self._transparent_streams: set[Id] = set()
         # A stream may be drawn several times. Each mark maps to the width that it leaves, or None for a path.
         self._unseen: dict[Id, dict[Mark, float | None]] = {}
-        for page in pdf.pages:
+        for index, page in enumerate(pdf.pages):
             page.contents_coalesce()
-            if drawings or b" Do" in page.Contents.read_bytes():
-                self._follow(page.Contents, page.Resources, View())
+            view = View(measures_text=drawings or index in overflowing)
+            if view.measures_text or b" Do" in page.Contents.read_bytes():
+                edge = (_box(page.MediaBox),) if index in overflowing else ()
+                self._follow(page.Contents, page.Resources, replace(view, bounds=edge))
         for each in pdf.objects:
             if isinstance(each, pikepdf.Stream) and "/PatternType" in each:
-                self._follow(each, each.get("/Resources", {}), View())
+                self._follow(each, each.get("/Resources", {}), View(measures_text=drawings))
 
-    def erase_unseen(self) -> bool:
-        """Remove the paths and glyphs that lie wholly outside their clips."""
+    def erase_unseen(self) -> set[Hidden]:
+        """Remove the paths and glyphs that lie wholly outside their clips, and transparent glyphs."""
+        kinds = set()
         for id, unseen in self._unseen.items():
             if unseen:
                 stream = self._pdf.get_object(id)
                 stream.write(pikepdf.unparse_content_stream(list(_without(stream, unseen))))
-        return any(self._unseen.values())
+                kinds.add(Hidden.TEXT if id in self._transparent_streams else Hidden.CROPPED)
+        for page, link in destinations.links(self._overflowing):
+            if not _box(link.Rect).meets(_box(page.MediaBox)):
+                link.Contents = ""  # which repeats its text
+                destinations.remove(page, link)
+                kinds.add(Hidden.CROPPED)
+        return kinds
 
     def _follow(self, stream: Any, resources: Any, view: View) -> None:
         instructions = _instructions(stream)
-        lettering = self._drawings and not OTHER_SPACING & {name for _, name in instructions}
+        lettering = view.measures_text and not OTHER_SPACING & {name for _, name in instructions}
+        if transparent := view.transparent:
+            self._transparent_streams.add(stream.objgen)
         unseen: dict[Mark, float | None] = {}
         saved: list[View] = []
         path: Outline = []
@@ -117,6 +138,9 @@ class Survey:
                 view = replace(view, matrix=Matrix(*map(float, operands)) @ view.matrix)
             elif name == "w":
                 view = replace(view, line_width=float(operands[0]))
+            elif name == "gs" and self._transparent:
+                if float(resources.get("/ExtGState", {}).get(operands[0], {}).get("/ca", 1)) <= FAINTEST:
+                    view = replace(view, transparent=True, measures_text=True)
             elif name == "Do":
                 self._place(resources.get("/XObject", {}).get(operands[0]), resources, view)
             elif not lettering:
@@ -134,7 +158,8 @@ class Survey:
                 )
                 for index, piece in enumerate(_pieces(operands[0])):
                     width = _width(view.font, piece) if isinstance(piece, bytes) else -piece / 1000
-                    if isinstance(piece, bytes) and not ems.shows([(advance, -0.2), (advance + width, 0.8)]):
+                    corners = [(advance, -0.2), (advance + width, 0.8)]
+                    if isinstance(piece, bytes) and (transparent or not ems.shows(corners)):
                         unseen[number, index] = width
                     advance += width
         before = self._unseen.get(stream.objgen, unseen)
@@ -148,6 +173,11 @@ class Survey:
         else:
             matrix = Matrix(*map(float, thing.get("/Matrix", []))) @ view.matrix
             self._follow(thing, thing.get("/Resources", resources), replace(view, matrix=matrix))
+
+
+def _box(rectangle: Any) -> Box:
+    left, bottom, right, top = map(float, rectangle)
+    return Box.around([(left, bottom), (right, top)])
 
 
 def _instructions(stream: Any) -> list[tuple[Any, str]]:
@@ -186,10 +216,28 @@ def _width(font: Any, glyph: bytes) -> float:
     )
 
 
+def _spellings(instructions: Any, touched: set[int]) -> set[int]:
+    """The instructions that spell out the text of erased glyphs, as one does for a ligature."""
+    found, opened = set(), None
+    for number, each in enumerate(instructions):
+        name = str(each.operator)
+        if name == "BDC" and isinstance(own := each.operands[1], pikepdf.Dictionary) and "/ActualText" in own:
+            opened = number
+        elif name == "EMC":
+            opened = None
+        elif opened is not None and number in touched:
+            found.add(opened)
+    return found
+
+
 def _without(stream: Any, unseen: dict[Mark, float | None]) -> Iterator[Any]:
     touched = {number for number, _ in unseen}
-    for number, instruction in enumerate(pikepdf.parse_content_stream(stream)):
-        if number not in touched:
+    instructions = pikepdf.parse_content_stream(stream)
+    spellings = _spellings(instructions, touched)
+    for number, instruction in enumerate(instructions):
+        if number in spellings:
+            yield [pikepdf.Name.Span], pikepdf.Operator("BMC")
+        elif number not in touched:
             yield instruction
         elif str(instruction.operator) in ("Tj", "TJ"):
             kept: list[bytes | float] = []

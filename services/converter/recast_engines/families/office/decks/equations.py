@@ -18,7 +18,7 @@ SPELLING = {
     "func": "{fName} {e}",
 }
 SEPARATORS = {"m": "; ", "mr": ", ", "eqArr": "; ", "oMathPara": "; "}
-FAINTEST = "1000"  # of 100,000. LibreOffice leaves out text that is wholly transparent
+FAINTEST = "3000"  # of 100,000. Text that is any fainter counts as hidden
 
 
 def replace(root: Element, target: Target, task: Task) -> bool:

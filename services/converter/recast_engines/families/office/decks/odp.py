@@ -35,8 +35,12 @@ def patch(
     parts = {}
     pages = [slide.root for slide in deck.slides]
     linked = target.format == "pdf" and jumps.in_odp(pages, shown(deck.slides, target))
+    shows = target.format == "pdf" and rule.keeps(Hidden.TEXT, target)
+    filled = [look for slide in deck.slides for look in slide.transparent if shows]
+    for look in filled:
+        look.set(odp.OPACITY, "100%")
     for name, (root, shapes) in hidden.items():
-        if any([_fix_fields(root, archive, task), _apply_rule(shapes, target), linked]):
+        if any([_fix_fields(root, archive, task), _apply_rule(shapes, target), linked, filled]):
             parts[name] = etree.tostring(root)
     return deck.slides, parts
 

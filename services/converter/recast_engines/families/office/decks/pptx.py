@@ -11,6 +11,7 @@ from recast_engines.task import Target, Task
 
 P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
 THREADS = "http://schemas.microsoft.com/office/2018/10/relationships/comments"
+TITLES = ("title", "ctrTitle")
 # The faces and arrows that PowerPoint makes of ":)" and "-->" as one types, and the usual ticks.
 WINGDINGS = {
     0xF000 + ord(code): symbol for code, symbol in zip("JKLßàáâçèïðóûüýþ", "☺😐☹←→↑↓⬅➔⇦⇨⇔✗✓☒☑", strict=True)
@@ -53,16 +54,22 @@ def patch(
 
 def _apply_rule(slide: Slide, target: Target) -> bool:
     """LibreOffice draws no such shape, but it makes a bookmark of a title wherever that is."""
-    titles = [shape for shape in slide.outside if _role(shape) in ("title", "ctrTitle")]
+    titles = [shape for shape in slide.outside if _role(shape) in TITLES]
     if rule.keeps(Hidden.OBJECTS, target):
         for shape in slide.shapes:
             del shape.find("*/{*}cNvPr").attrib["hidden"]
+        for fill in slide.transparent:
+            fill.getparent().remove(fill)
     else:
+        for fill in slide.transparent:
+            if any(_role(shape) in TITLES for shape in fill.iterancestors("{*}sp")):
+                text = fill.getparent().getparent().find("{*}t")
+                text.text = "\N{EN SPACE}" * len(text.text)
         for shape in {*slide.shapes, *titles}:
             shape.getparent().remove(shape)
     for shape in slide.trimmed:  # the PDF would hold the whole recording, so it gets only the poster
         shape.find("*/{*}nvPr").clear()
-    return bool(slide.shapes or titles or slide.trimmed)
+    return bool(slide.shapes or titles or slide.trimmed or slide.transparent)
 
 
 def _fix_fields(root: Element, *, template: bool = False, number: int | None = None) -> bool:
