@@ -62,9 +62,12 @@ class Part:
 
     def text_style(self, family: str, base: str | None, attribute: str, value: str) -> str:
         """The name of a style that is like `base`, but for one property of its text."""
+        return str(self.changed_style(family, base, "text", attribute, value).get(f"{STYLE}name"))
+
+    def changed_style(self, family: str, base: str | None, group: str, attribute: str, value: str) -> Node:
         name = f"{base or ''}_{family}_{value}"
         if (family, name) in self._styles:
-            return name
+            return self._styles[family, name]
         if (automatic := self.root.find(f"{OFFICE}automatic-styles")) is None:
             body = next(self.root.iterchildren(f"{OFFICE}body", f"{OFFICE}master-styles"))
             body.addprevious(automatic := self.root.makeelement(f"{OFFICE}automatic-styles"))
@@ -74,11 +77,11 @@ class Part:
         else:
             style = trees.add(automatic, f"{STYLE}style", {f"{STYLE}parent-style-name": base} if base else {})
         style.attrib.update({f"{STYLE}name": name, f"{STYLE}family": family})
-        if (look := style.find(f"{STYLE}text-properties")) is None:
-            look = trees.add(style, f"{STYLE}text-properties")
+        if (look := style.find(f"{STYLE}{group}-properties")) is None:
+            look = trees.add(style, f"{STYLE}{group}-properties")
         look.set(attribute, value)
         self._styles[family, name] = style
-        return name
+        return style
 
 
 def become_span(node: Node, text: str | None = None, style: str | None = None) -> None:

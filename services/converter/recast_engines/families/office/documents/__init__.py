@@ -29,6 +29,7 @@ from recast_engines.families.office.documents.fields import doc as doc_fields
 from recast_engines.families.office.documents.fields import docx as docx_fields
 from recast_engines.families.office.documents.fields import odt as odt_fields
 from recast_engines.families.office.documents.fields import rtf as rtf_fields
+from recast_engines.families.office.documents.fields.page_formulas import Formulas
 from recast_engines.families.office.loading import account, load
 from recast_engines.families.office.preparation import prepare, scratch_file
 from recast_engines.shared import opendocument_text, word97, wordml
@@ -55,6 +56,7 @@ class _Reading:
     def __init__(self, targets: list[Target], task: Task) -> None:
         self._targets, self._task = targets, task
         self._editable = targets[0].format in formats.EDITABLE
+        self._formulas = None if any(target.format == "docx" for target in targets) else Formulas(task)
         self._update_indexes = self._blank_pages = False
         self._corrections: list[Callable[[opendocument_text.Document], None]] = []  # to make in an odt
 
@@ -62,6 +64,8 @@ class _Reading:
         readers = {"docx": self._docx, "odt": self._odt, "doc": self._doc, "rtf": self._rtf, "wpd": self._wpd}
         path = readers.get(self._task.format, lambda: prepare(self._targets, self._task))()
         document = load(path, self._task)
+        if self._formulas and self._formulas.marked:
+            self._corrections.append(self._formulas.calculate)
         if self._corrections:
             document = self._corrected_as_odt(document)
         if self._update_indexes and not document.run(".uno:UpdateAllIndexes"):
@@ -78,7 +82,7 @@ class _Reading:
             docx.apply(document, self._targets, self._task)
             if self._editable and hidden_shapes.fence(document):
                 self._corrections.append(hidden_shapes.hide_fenced)
-            self._update_indexes = docx_fields.settle(document, self._editable, self._task)
+            self._update_indexes = docx_fields.settle(document, self._editable, self._task, self._formulas)
             notes.put_in_order(document)
             content_controls.unwrap(document, self._editable)
             symbols.set_apart(document)
@@ -132,7 +136,7 @@ class _Reading:
         text = rtf.apply_to_shapes(
             rtf.with_moves_as_changes(original := path.read_bytes()), self._targets, self._task
         )
-        text, self._update_indexes = rtf_fields.settle(text, self._editable, self._task)
+        text, self._update_indexes = rtf_fields.settle(text, self._editable, self._task, self._formulas)
         if not self._editable:
             text = hyperlinks.style_rtf(text)
         if text != original:

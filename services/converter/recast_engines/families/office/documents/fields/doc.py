@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from recast_engines.families.office.documents.fields import calculation, policy
+from recast_engines.families.office.documents.fields import calculation, page_formulas, policy
 from recast_engines.shared import word97
 from recast_engines.task import Task
 
@@ -22,13 +22,17 @@ class _Field(NamedTuple):
     entry: memoryview
     marks: list[int]  # their CPs
     outer: "_Field | None"
+    in_margin: bool
 
 
 def settle(document: word97.Document, formats: set[str], task: Task) -> bool:
     """Returns whether a table of contents or the like has to be calculated."""
     bookmarks = {name.lower() for name in document.bookmarks()}
     rules = policy.Policy(
-        task=task, editable="pdf" not in formats, bookmark=lambda name: "" if name in bookmarks else None
+        task=task,
+        editable="pdf" not in formats,
+        keeps_codes=formats == {"docx"},
+        bookmark=lambda name: "" if name in bookmarks else None,
     )
     for field in _fields(document):
         code, *result = (
@@ -37,7 +41,11 @@ def settle(document: word97.Document, formats: set[str], task: Task) -> bool:
         )
         saved = result[0] if result else None
         in_link = field.outer is not None and field.outer.entry[1] == KINDS["HYPERLINK"]
-        outcome = rules.decide(policy.Field(code, saved, in_link=in_link))
+        start, end = field.marks[:2]
+        whole = document.text(start + 1, min(end, start + ENOUGH)) if field.in_margin else ""
+        outcome = rules.decide(
+            policy.Field(code, saved, in_link=in_link, margin_code=page_formulas.in_braces(whole))
+        )
         words = policy.words(outcome.code or code) or [""]
         name = words[0].upper()
         if outcome.code == code or (outcome.result and name not in ("FILENAME", *calculation.DATES)):
@@ -63,7 +71,7 @@ def _fields(document: word97.Document) -> Iterator[_Field]:
             if document.text(cp, cp + 1) != chr(mark):
                 break  # the list does not fit the text
             if mark == BEGIN:
-                opened.append(_Field(entry, [cp], opened[-1] if opened else None))
+                opened.append(_Field(entry, [cp], opened[-1] if opened else None, "headers" in story))
             elif opened:
                 opened[-1].marks.append(cp)
                 if mark == END:

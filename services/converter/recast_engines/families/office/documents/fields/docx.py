@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 
-from recast_engines.families.office.documents.fields import policy
+from recast_engines.families.office.documents.fields import page_formulas, policy
 from recast_engines.shared import ooxml, trees, wordml
 from recast_engines.shared.trees import Node
 from recast_engines.shared.wordml import KEEP_SPACES, PICTURES, W, is_on, value
@@ -25,7 +25,9 @@ CORE_NAMES = {
 PICTURE = "\ufffc"
 
 
-def settle(document: wordml.Document, editable: bool, task: Task) -> bool:
+def settle(
+    document: wordml.Document, editable: bool, task: Task, formulas: page_formulas.Formulas | None
+) -> bool:
     """Returns whether a table of contents or the like has to be calculated."""
     parts = [part for part in document.stories if document.mentions(part, FIELD)]
     if not parts:
@@ -34,6 +36,7 @@ def settle(document: wordml.Document, editable: bool, task: Task) -> bool:
     rules = policy.Policy(
         task=task,
         editable=editable,
+        formulas=formulas,
         bookmark=facts.bookmark,
         property=lambda name: facts.properties.get(name),
         date=facts.date,
@@ -47,7 +50,9 @@ def settle(document: wordml.Document, editable: bool, task: Task) -> bool:
     )
     for part in parts:
         in_margin = part in document.parts("header", "footer")
-        for field in wordml.fields(document.tree(part)):
+        fields = wordml.fields(document.tree(part))
+        margin_codes = {field: _margin_code(field) for field in fields if in_margin}  # before any is changed
+        for field in fields:
             if next(field.begin.iterancestors("{*}Fallback"), None) is not None:
                 continue  # the copy of a text box, for readers that are older than LibreOffice
             due = (all_due or is_on(field.begin.get(f"{W}dirty"))) and not is_on(
@@ -55,7 +60,15 @@ def settle(document: wordml.Document, editable: bool, task: Task) -> bool:
             )
             in_code = any(field.end in outer.code for outer in _outers(field))
             in_link = in_code or _in_link(field)
-            saved = policy.Field(_code(field.code), _result(field, in_code), due, in_margin, in_link, in_code)
+            saved = policy.Field(
+                _code(field.code),
+                _result(field, in_code),
+                due,
+                in_margin,
+                in_link,
+                in_code,
+                margin_codes.get(field, ""),
+            )
             if (outcome := rules.decide(saved)) != policy.Outcome(saved.code):
                 document.edit(part)
                 _change(field, saved.code, outcome)
@@ -77,6 +90,12 @@ def _code(nodes: list[Node]) -> str:
         elif node.tag in (f"{W}instrText", f"{W}delInstrText", f"{W}t") and not any(hiding):
             text += node.text or ""
     return text
+
+
+def _margin_code(field: wordml.Field) -> str:
+    marks = {"begin": "\x13", "separate": "\x14", "end": "\x15"}
+    pieces = (marks.get(node.get(f"{W}fldCharType"), node.text or "") for node in field.code)
+    return page_formulas.in_braces("".join(pieces))
 
 
 def _result(field: wordml.Field, in_code: bool) -> str | None:

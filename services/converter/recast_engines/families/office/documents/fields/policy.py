@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from recast_engines.families.office.documents.fields import calculation
+from recast_engines.families.office.documents.fields import calculation, page_formulas
 from recast_engines.task import Task
 
 # Page numbers, and fields that are content of their own, which LibreOffice has to draw.
@@ -38,6 +38,7 @@ class Field(NamedTuple):
     in_margin: bool = False
     in_link: bool = False
     in_code: bool = False  # of another field
+    margin_code: str = ""  # in a header or a footer, its code with that of each field in it, in braces
 
 
 class Outcome(NamedTuple):
@@ -57,6 +58,8 @@ class Policy:
     has_style: Callable[[str], bool] = lambda name: False
     has_one_section: Callable[[], bool] = lambda: False
     has_other_numerals: Callable[[], bool] = lambda: False
+    formulas: page_formulas.Formulas | None = None  # if those on the page number can be calculated
+    keeps_codes: bool = False  # every field stays one in the output
     updates_indexes: bool = False
     _counts: Counter[str] = field(default_factory=Counter)
 
@@ -69,6 +72,11 @@ class Policy:
             return Outcome("NUMPAGES \\* Arabic")  # LibreOffice would use those of the page's number
         if name in LEFT_ALONE:
             return same
+        if not field.in_code and page_formulas.USES_PAGES.search(field.margin_code):
+            if self.formulas and (mark := self.formulas.mark(field.margin_code, field.result or "")):
+                return Outcome(None, mark)
+            if not self.keeps_codes:
+                page_formulas.warn(self.task)
         if name in INDEXES:
             empty = not (field.result or "").strip()
             self.updates_indexes |= field.due or empty

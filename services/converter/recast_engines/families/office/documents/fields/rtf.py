@@ -1,11 +1,12 @@
 """The fields of an RTF file."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 
-from recast_engines.families.office.documents.fields import policy
+from recast_engines.families.office.documents.fields import page_formulas, policy
 from recast_engines.shared import rtf
 from recast_engines.task import Task
 
@@ -14,11 +15,14 @@ TOKEN = re.compile(
 )
 BOOKMARK = re.compile(rb"\\bkmkstart(?:\s*\\bkmkcol[fl]\d+)*\s+([^{}]+)")
 START_OF_RESULT = re.compile(rb"\{\s*(?:\\\*\s*)?\\fldrslt ?")
+MARGINS = rb"(?:header|footer)[lrf]?"
 DATES = {"created": b"creatim", "modified": b"revtim", "lastprinted": b"printim"}
 NAMES = {"comments": "doccomm", "lastsavedby": "operator"}
 
 
-def settle(text: bytes, editable: bool, task: Task) -> tuple[bytes, bool]:
+def settle(
+    text: bytes, editable: bool, task: Task, formulas: page_formulas.Formulas | None
+) -> tuple[bytes, bool]:
     """The changed file, and whether a table of contents or the like has to be calculated."""
     if b"\\field" not in text:
         return text, False
@@ -26,23 +30,32 @@ def settle(text: bytes, editable: bool, task: Task) -> tuple[bytes, bool]:
     rules = policy.Policy(
         task=task,
         editable=editable,
+        formulas=formulas,
         bookmark=lambda name: "" if name in bookmarks() else None,
         property=lambda name: _plain(_group(_group(text, b"info"), _word(NAMES.get(name, name)))) or None,
         date=lambda name: _date(_group(text, DATES[name])),
     )
-    return _settle_all(text, rules, in_link=False), rules.updates_indexes
+    margins = list(rtf.groups(text, MARGINS))
+    return _settle_all(text, rules, in_link=False, margins=margins), rules.updates_indexes
 
 
-def _settle_all(text: bytes, rules: policy.Policy, in_link: bool, in_code: bool = False) -> bytes:
+def _settle_all(
+    text: bytes,
+    rules: policy.Policy,
+    in_link: bool,
+    in_code: bool = False,
+    margins: Sequence[tuple[int, int]] = (),
+) -> bytes:
     pieces: list[bytes] = []
     done = 0
     for start, end in rtf.groups(text, b"field"):
-        pieces += text[done:start], _settle_one(text[start:end], rules, in_link, in_code)
+        in_margin = any(first < start < last for first, last in margins)
+        pieces += text[done:start], _settle_one(text[start:end], rules, in_link, in_code, in_margin)
         done = end
     return b"".join([*pieces, text[done:]])
 
 
-def _settle_one(field: bytes, rules: policy.Policy, in_link: bool, in_code: bool) -> bytes:
+def _settle_one(field: bytes, rules: policy.Policy, in_link: bool, in_code: bool, in_margin: bool) -> bytes:
     if not (span := next(rtf.groups(field, b"fldinst"), None)):
         return field
     head, instruction, rest = field[: span[0]], field[span[0] : span[1]], field[span[1] : -1]
@@ -50,7 +63,10 @@ def _settle_one(field: bytes, rules: policy.Policy, in_link: bool, in_code: bool
     result = _settle_all(rest, rules, in_link or code.lstrip().upper().startswith("HYPERLINK"))
     saved = None if b"\\fldrslt" not in rest else _plain(result)
     due = b"\\flddirty" in head and b"\\fldlock" not in head
-    outcome = rules.decide(policy.Field(code, saved, due, in_link=in_link, in_code=in_code))
+    whole = _margin_code(field) if in_margin else ""
+    outcome = rules.decide(
+        policy.Field(code, saved, due, in_link=in_link, in_code=in_code, margin_code=whole)
+    )
     if outcome.result is not None:
         result = b"{\\fldrslt %b}" % _escaped(outcome.result)
     if outcome.code is None:
@@ -60,6 +76,14 @@ def _settle_one(field: bytes, rules: policy.Policy, in_link: bool, in_code: bool
     if outcome.code != code:
         instruction = b"{\\*\\fldinst %b}" % _escaped(outcome.code)
     return head + instruction + result + b"}"
+
+
+def _margin_code(field: bytes) -> str:
+    rest, code = _group(field, b"fldinst")[1:], ""
+    while inner := next(rtf.groups(rest, b"field"), None):
+        code += f"{_plain(rest[: inner[0]])}{{{_margin_code(rest[inner[0] : inner[1]])}}}"
+        rest = rest[inner[1] :]
+    return code + _plain(rest)
 
 
 def _plain(text: bytes) -> str:
