@@ -22,9 +22,10 @@ from recast_engines.families.office.workbooks import (
     losses,
     pivots,
     records,
+    table_styles,
     wide_sheets,
 )
-from recast_engines.families.office.workbooks.draft import Draft
+from recast_engines.families.office.workbooks.draft import Draft, Sheet
 from recast_engines.families.office.workbooks.results import new_errors, ods, xls, xlsb, xlsx
 from recast_engines.families.office.workbooks.whole_values import Enlarger
 from recast_engines.shared.hidden import rule
@@ -112,6 +113,9 @@ class Reading:
         self._has_formulas = xlsx.apply(draft, self._task, editable=self._keeps_formulas)
         if self._drops_comments:
             hiding.drop_comments_of_ooxml(draft)
+        if not (self._printed and table_styles.ARE_DRAWN):
+            for sheet in self._sheets_in_output(draft):
+                table_styles.stand_in(draft, sheet.part, self._task)
         if self._printed:
             pivots.in_ooxml(draft)
             dates.in_xlsx(draft, self._locale)
@@ -121,6 +125,7 @@ class Reading:
     def _correct_xlsb(self, draft: Draft) -> None:
         losses.warn_of_header_pictures(draft, self._task)
         cell_pictures.in_xlsb(draft, self._task)
+        table_styles.warn_of_xlsb(draft, self._task)
         xlsb.apply(draft)
         if self._drops_comments:
             hiding.drop_comments_of_ooxml(draft)
@@ -153,18 +158,22 @@ class Reading:
             path.write_bytes(book.content())
 
     def _arrange(self, draft: Draft) -> None:
+        if self._printed:
+            hiding.overlook_empty_cells(draft, self._hidden, self._targets)
         hiding.apply(draft, self._hidden, self._target)
         if not self._printed:
             return
         today = {} if self._locale else {"D": datetime.now(UTC).date().isoformat()}
         footers.in_xlsx(draft, {"Z": "", **today})
         enlarger, fit = Enlarger(draft, self._locale), self._target.options.fit_width
-        unseen = {
+        for sheet in self._sheets_in_output(draft):
+            losses.warn_of_sparklines(draft.read(sheet.part), self._task)
+            reach = enlarger.enlarge(sheet.part)
+            if fit is not False:
+                wide_sheets.fit(draft, sheet, reach, fit)
+
+    def _sheets_in_output(self, draft: Draft) -> list[Sheet]:
+        left_out = {
             each.position for each in self._hidden if each.hidden and not self._target.hidden[Hidden.SHEETS]
         }
-        for sheet in draft.sheets:
-            if sheet.position not in unseen:
-                losses.warn_of_sparklines(draft.read(sheet.part), self._task)
-                reach = enlarger.enlarge(sheet.part)
-                if fit is not False:
-                    wide_sheets.fit(draft, sheet, reach, fit)
+        return [sheet for sheet in draft.sheets if sheet.position not in left_out]

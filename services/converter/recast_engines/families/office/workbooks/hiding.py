@@ -10,7 +10,7 @@ from xml.parsers.expat import ExpatError
 
 from recast_engines.families.office import packages
 from recast_engines.families.office.workbooks import records
-from recast_engines.families.office.workbooks.cells import ANY_CELL
+from recast_engines.families.office.workbooks.cells import ANY_CELL, ODD_CELL
 from recast_engines.families.office.workbooks.columns import MOST_COLUMNS, Columns
 from recast_engines.families.office.workbooks.draft import Draft, attributes, column_number, element
 from recast_engines.shared.hidden import rule, workbooks
@@ -19,6 +19,7 @@ from recast_engines.shared.hidden.workbooks import Hiding
 from recast_engines.task import Target, Task, corrupt
 
 ROW = re.compile(rb"<row\b([^>]*?)(?:/>|>(.*?)</row\s*>)", re.DOTALL)
+FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d++)"[^>]*+(?<!/)>(?!\s*</c)')
 SHEET = re.compile(rb"<sheet\s[^>]*?(?=/?>)")
 SHAPE_SWITCH = re.compile(rb"""(cNvPr\s[^<>]*?)\bhidden\s*=\s*["'][1t]\w*["']""")
 DEFINED_NAME = re.compile(rb"<definedName(\s[^>]*+)(?<!/)>.*?</definedName\s*>", re.DOTALL)
@@ -44,6 +45,26 @@ def find(targets: list[Target], task: Task) -> list[Hiding]:
         for kind in workbooks.kinds(sheets):
             rule.found(kind, target)
     return sheets
+
+
+def overlook_empty_cells(draft: Draft, sheets: list[Hiding], targets: list[Target]) -> None:
+    """Take back the report of hidden rows or columns that hold nothing. Many sheets hide all unused ones."""
+    parts = {sheet.position: sheet.part for sheet in draft.sheets}
+    shown = [(parts[each.position], each) for each in sheets if each.position in parts and not each.hidden]
+    for kind in rule.GRID:
+        if not any(
+            kind in sheet.kinds and _may_hide_content(draft, part, sheet, kind) for part, sheet in shown
+        ):
+            for target in targets:
+                target.hidden.pop(kind, None)
+
+
+def _may_hide_content(draft: Draft, part: str, sheet: Hiding, kind: Hidden) -> bool:
+    if draft.related("drawing", to=part) or ODD_CELL.search(cells := draft.read(part)):
+        return True
+    if kind is Hidden.ROWS:
+        return any(int(cell[2]) - 1 in sheet.rows for cell in FILLED_CELL.finditer(cells))
+    return any(column_number(cell[1]) - 1 in sheet.columns for cell in FILLED_CELL.finditer(cells))
 
 
 def drop_comments_of_ooxml(draft: Draft) -> None:

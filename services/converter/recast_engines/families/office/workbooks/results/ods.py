@@ -21,6 +21,7 @@ FORMULA_CELL = re.compile(
 )
 NAMED = re.compile(rb"""<[\w.-]+:named-expression(?:\s+[\w:.-]+\s*=\s*(?:"[^"]*"|'[^']*'))++""")
 SHOWN = re.compile(rb"<([\w.-]+:p)[\s>](?:(?!:annotation>).)*\Z", re.DOTALL)  # a note has paragraphs too
+TRUTH = re.compile(rb":p>(TRUE|FALSE)</")
 OF_FORMULA = ("formula", "number-matrix-columns-spanned", "number-matrix-rows-spanned")
 OF_RESULT = ("value-type", "value", "string-value", "date-value", "time-value", "boolean-value")
 
@@ -60,11 +61,22 @@ def apply(draft: Draft, task: Task, *, editable: bool) -> bool:
             for name, value in attributes(cell["own"]).items()
             if name.rpartition(":")[2] not in dropped
         }
+        if fate is Fate.FREEZE and own.get("value-type") == "float" and (truth := TRUTH.search(inner)):
+            kept = _as_boolean(kept, truth[1].decode().lower())
         return element(cell["tag"].decode(), kept, end=">") + b"%b</%b>" % (inner, cell["tag"])
 
     content = NAMED.sub(lambda name: name[0].replace(b"CELL(&quot;filename", b"UNKNOWN.CELL(&quot;"), content)
     draft.write("content.xml", FORMULA_CELL.sub(rewritten, content))
     return bool(cells)
+
+
+def _as_boolean(own: dict[str, str], value: str) -> dict[str, str]:
+    """LibreOffice may save such a result as a number, and leave its format to the formula."""
+    types = [name for name in own if name.endswith(":value-type")]
+    numbers = [name for name in own if name.endswith(":value")]
+    rest = {name: text for name, text in own.items() if name not in numbers}
+    truths = {name.removesuffix("value") + "boolean-value": value for name in numbers}
+    return rest | dict.fromkeys(types, "boolean") | truths
 
 
 def _local(tag: bytes) -> dict[str, str]:

@@ -8,6 +8,10 @@ from enum import Enum, auto
 from recast_engines.task import Task
 
 CHANGING = re.compile(r"\b(?:TODAY|NOW|RAND|RANDBETWEEN|CELL|INFO)\(")
+# A call of one of them in an xls or an xlsb: a token, for CELL the count of its arguments, and the function.
+CHANGING_CALL = re.compile(
+    rb"(?s)[\x21\x41\x61](?:[\xdd\x4a\x3f\xf4]\0|\xd0\x01)|[\x22\x42\x62][\1\2](?:\x7d\0|\xd0\x01)"
+)
 
 
 class Saved(Enum):

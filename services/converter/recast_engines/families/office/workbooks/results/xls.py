@@ -5,7 +5,13 @@ from functools import cache
 
 from recast_engines.families.office.workbooks.records import Record
 from recast_engines.families.office.workbooks.results import functions
-from recast_engines.families.office.workbooks.results.rule import Fate, Rule, Saved, none_calculated
+from recast_engines.families.office.workbooks.results.rule import (
+    CHANGING_CALL,
+    Fate,
+    Rule,
+    Saved,
+    none_calculated,
+)
 from recast_engines.shared.biff import short
 from recast_engines.task import Task
 
@@ -47,7 +53,9 @@ def apply(book: list[Record], task: Task, *, editable: bool) -> bool:
         return _foreign(book) if book[0][1].startswith(EXCEL_97) else set()
 
     def fate(at: int) -> Fate:
-        return rule.fate(saved[at], lambda: at in foreign(), is_link=book[at][1].endswith(HYPERLINK))
+        code = book[at][1][CODE_AT[0x6] :]
+        is_link = code.endswith(HYPERLINK) and not CHANGING_CALL.search(code)
+        return rule.fate(saved[at], lambda: at in foreign(), is_link=is_link)
 
     for at in reversed(saved):  # so that the others stay where they are
         # Calculating a foreign one could give the worker's path.

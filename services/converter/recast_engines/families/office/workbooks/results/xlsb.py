@@ -2,6 +2,7 @@
 
 from recast_engines.families.office.workbooks import records
 from recast_engines.families.office.workbooks.draft import Draft
+from recast_engines.families.office.workbooks.results.rule import CHANGING_CALL
 
 # The record of a formula; that of a plain cell of the same type, and the size of its value.
 PLAIN = {8: (6, 4), 9: (5, 8), 10: (4, 1), 11: (3, 1)}
@@ -23,7 +24,7 @@ def apply(draft: Draft) -> None:
                 plain, size = PLAIN[kind]
                 if kind == TEXT_FORMULA:
                     size += 2 * int.from_bytes(data[VALUE_AT : VALUE_AT + size], "little")
-                is_link = data.endswith(HYPERLINK)
+                is_link = data.endswith(HYPERLINK) and not CHANGING_CALL.search(data, VALUE_AT + size)
                 if frozen := not is_link and (not marked or any(data[VALUE_AT : VALUE_AT + size])):
                     kind, data = plain, data[: VALUE_AT + size]
             elif frozen and kind in GROUP_FORMULAS and not marked:
