@@ -65,3 +65,14 @@ def test_a_video_needs_a_poster(convert):
         '<draw:frame svg:width="9cm" svg:height="5cm"><draw:plugin xlink:href="Media/a.mp4"/></draw:frame>'
     )
     assert "no poster" in dropped(convert(decks.odp(decks.odp_slide(frame)), "pdf"))
+
+
+def test_in_the_old_formats(convert, tmp_path):
+    whole = samples.written_by_libreoffice({"docx:doc": undrawable.with_picture("docx")}, tmp_path)["doc"]
+    assert codes(convert(whole, "pdf")) == []
+    assert "a picture" in dropped(convert(whole.replace(b"\x89PNG", b"none"), "pdf"))
+    embedded = rb"{\rtf1 Text{\object\objemb{\*\objclass Other}{\*\objdata 0105000002000000}%b}\par}"
+    assert "an embedded object" in dropped(convert(embedded % b"", "pdf"))
+    picture = rb"{\result{\pict\pngblip %b}}" % samples.picture().hex().encode()
+    assert codes(convert(embedded % picture, "pdf")) == []
+    assert "a picture" in dropped(convert(rb"{\rtf1 Text{\pict\pngblip\picw20\pich20 }\par}", "pdf"))

@@ -26,6 +26,7 @@ from recast_engines.families.office import (
     packages,
     probe,
     typefaces,
+    undrawable,
     workbooks,
 )
 from recast_engines.families.office.loading import KINDS, ODF, account, office
@@ -103,6 +104,9 @@ def _export(document: kit.Document, targets: list[Target], task: Task) -> None:
 def _warn(document: kit.Document, printed: set[str], task: Task) -> None:
     if task.format in BINARY:
         links.warn_of_any(account(document), task)
+        undrawable.warn_of_binary(account(document), task)
+    elif task.format == "rtf":
+        undrawable.warn_of_rtf(task)
     if typefaces.may_be_stand_ins(printed):
         missing = typefaces.plainly_missing(task.source, task.format, printed)
         if not missing:

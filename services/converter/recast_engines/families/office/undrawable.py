@@ -1,9 +1,11 @@
 """What LibreOffice cannot draw in a document, a workbook or a deck, and leaves out in silence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from recast_engines.families.office import kit
+from recast_engines.families.office import kit, packages
+from recast_engines.shared import rtf
 from recast_engines.shared.hidden.slides import Element, parse
 from recast_engines.shared.ooxml import Package, Relationship
 from recast_engines.task import Task
@@ -20,10 +22,46 @@ HINTS = re.compile("|".join(["/ink", "/control", *(f"/{kind}[\"']" for kind in U
 LISTING = re.compile(r"_rels[/\\]([^/\\]+\.xml)\.rels$", re.IGNORECASE)
 DRAWS_SMARTART_IN_SHEETS = kit.VERSION >= (25, 2)
 ODF_RECORDING = re.compile(rb"(?s)<draw:plugin\b(?:(?!<draw:image\b).)*?</draw:frame>")
+UNREADABLE_PICTURE = "a picture that is damaged or in an unusual format"
+UNPICTURED_OBJECT = "an embedded object with no picture"
+# Data that starts as a PNG, a JPEG or a GIF does, or any data of the other kinds that LibreOffice reads.
+RTF_PICTURE = re.compile(
+    rb"(?is)[\s}](?:89\s*50\s*4e\s*47|ff\s*d8\s*ff|47\s*49\s*46\s*38)|\\bin[1-9]"
+    rb"|\\(?:emfblip|wmetafile|dibitmap|macpict).*?[0-9a-f]{16}"
+)
+# A frame with nothing in it, a picture with no data, or an object with no picture of it.
+ODF_BLANKS = {
+    re.compile(rb"<draw:frame\b[^>]*/>|<draw:image>"): UNREADABLE_PICTURE,
+    re.compile(rb"<draw:object-ole\b[^>]*/></draw:frame>"): UNPICTURED_OBJECT,
+}
 
 
 def warn(archive: Package, task: Task) -> None:
     found = _in_odf(archive) if task.format.startswith("od") else _in_ooxml(archive, task.format)
+    _warn(found, task)
+
+
+def warn_of_binary(account: Path, task: Task) -> None:
+    """A doc, an xls or a ppt, by what LibreOffice made of it."""
+    with packages.opened(account, task) as archive:
+        _warn(_in_account(archive), task)
+
+
+def warn_of_rtf(task: Task) -> None:
+    text = task.source.read_bytes()
+    if any(b"\\result" not in text[start:end] for start, end in rtf.groups(text, b"object")):
+        _warn([UNPICTURED_OBJECT], task)
+    if not all(RTF_PICTURE.search(text, start, end) for start, end in rtf.groups(text, b"pict")):
+        _warn([UNREADABLE_PICTURE], task)
+
+
+def _in_account(archive: Package) -> Iterator[str]:
+    yield from _in_odf(archive)
+    for part in map(archive.read, ("content.xml", "styles.xml")):
+        yield from (thing for blank, thing in ODF_BLANKS.items() if blank.search(part))
+
+
+def _warn(found: Iterable[str], task: Task) -> None:
     for thing in found:
         task.warn("content_dropped", f"The file has {thing}, which could not be drawn.")
 
