@@ -12,14 +12,6 @@ MAY_HOLD_ONE = re.compile(r"<(?:i?frame|object|embed|noscript)\b")  # or looks d
 HANDLER = re.compile(r"""on(?<=[\s"'/]on)[a-z]{3,30}\s*=""")
 ERROR_LENGTH = 200
 
-IS_INCOMPLETE = """({
-  canvas: [...document.querySelectorAll("canvas")].some((each) => !each.closest("[hidden]")),
-  blank: ![...document.querySelectorAll("body, body :not(noscript, noscript *, script, style)")].some(
-    (each) => each.checkVisibility({ visibilityProperty: true, opacityProperty: true }) && (
-      each.matches("img, svg, iframe") ||
-      [...each.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && node.data.trim()))),
-})"""
-
 
 class Scripts:
     def __init__(self, text: str, target: Target, task: Task) -> None:
@@ -37,15 +29,8 @@ class Scripts:
             for error in list(page.errors.values())[:1]:
                 said = ADDRESS.sub(lambda url: public_name(url[0]), error.partition("\n")[0])[:ERROR_LENGTH]
                 self._warn(f"A script failed, so the page may be incomplete: {said}")
-        elif self._present:
-            if self._obstacle:
-                self._warn(f"The page's scripts were not run, {self._obstacle}.")
-            elif (found := page.evaluate(IS_INCOMPLETE))["blank"]:
-                self._warn("The page is empty without its scripts, which were not run.")
-            elif found["canvas"]:
-                self._warn(
-                    "Drawings that the page's scripts would make are missing, since those were not run."
-                )
+        elif self._present and self._obstacle:
+            self._warn(f"The page's scripts were not run, {self._obstacle}.")
 
     def _warn(self, message: str) -> None:
         self._task.warn("content_dropped", message)
