@@ -32,6 +32,7 @@ def test_each_way_to_write_math(body):
 
 def test_dollars_that_are_no_math_stay(body):
     lines = ["$5 and $6", "$5-$6", "US$5 or 6$", "$HOME/$USER", "$$ and $$$", "$ 5 or 6 $", "$$"]
+    lines += ["Net ($) and tax ($)", "${a}_${b}", "$(CC)/$(LD)"]
     page = body("\n\n".join([*lines, "\\$x\\$ `$y$`", "```\n$$z$$\n```"]))
     assert formulas(page) == [] and all(f"<p>{line}</p>" in page for line in lines)
 

@@ -14,7 +14,9 @@ from recast_engines.task import Task
 INLINE = re.compile(
     r"""\$`(?P<quoted>[^`]+)`\$
       | (?<!\$) \$\$ (?P<display>(?:\\.|[^\\$`])++) \$\$ (?![$0-9])
-      | (?<![A-Za-z0-9$]) \$ (?!\s) (?P<plain>(?:\\text\{[^{}]*\}|\\.|[^\\$`])++) (?<!\s) \$ (?![A-Za-z0-9])
+      | (?<![A-Za-z0-9$]) \$ (?![\s).,;/"'])  # not a currency, as in "Price ($)"
+        (?P<plain>(?:\\text\{[^{}]*\}|\\.|[^\\$`])++)
+        (?<![\s/]) \$ (?![A-Za-z0-9{])  # nor the next price or variable
     """,
     re.VERBOSE | re.DOTALL,
 )
