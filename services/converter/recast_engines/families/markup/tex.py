@@ -31,6 +31,9 @@ RESPELLINGS = [
 ]
 TEXT = re.compile(r"(\\(?:text(?:rm|tt|bf|it|sf)?|[mh]box))\{([^{}]*)\}")
 ENVIRONMENT_OR_BREAK = re.compile(r"\\begin\b|\\end\b|\\substack\{[^{}]*\}|\\\\|\\newline\b")
+# Chromium draws the arrow of \vec, which has no width, beside its letter.
+COMBINING_ARROW = re.compile("<mo[^>]*>\u20d7</mo>")
+ARROW = '<mo stretchy="false" style="font-size: 60%">\u2192</mo>'
 NUMBERABLE = re.compile(r"\\begin\{(equation|align|alignat|gather|multline)\*?\}")
 
 
@@ -54,9 +57,10 @@ class Formulas:
         elif _has_loose_break(tex):
             tex = f"\\begin{{gathered}}{tex}\n\\end{{gathered}}"
         try:
-            return self._converter.convert_with_global_state(tex, displaystyle=display)
+            drawn = self._converter.convert_with_global_state(tex, displaystyle=display)
         except LatexError:
             return None
+        return COMBINING_ARROW.sub(ARROW, drawn)
 
 
 def _plain_text(text: re.Match[str]) -> str:
