@@ -66,6 +66,27 @@ def test_a_page_gets_its_assets_and_says_what_it_lacks_or_leaves(convert):
     }
 
 
+def test_scripts_run_and_load_modules_data_and_webassembly(convert):
+    parts = {
+        "index.html": '<iframe src="app/frame.html"></iframe>',
+        "app/frame.html": '<body><script type="module" src="main.mjs"></script>',
+        "app/main.mjs": """import data from "./data.json" with { type: "json" };
+            await WebAssembly.instantiateStreaming(fetch("empty.wasm"));
+            document.body.append(data.word, await (await fetch("/rows.csv")).text());""",
+        "app/data.json": '{"word": "Grüße"}',
+        "app/empty.wasm": b"\0asm\1\0\0\0",
+        "rows.csv": "42",
+    }
+    result = convert(zipped(parts), "pdf", name="a.zip")
+    assert (page_texts(result.files[0][0])[0].strip(), codes(result)) == ("Grüße42", [])
+
+
+def test_a_damaged_asset_fails_the_page(convert):
+    data = zipped({"index.html": '<link rel=stylesheet href="a.css">', "a.css": "sound"}, zipfile.ZIP_STORED)
+    with refused("corrupt_input", "zip file is damaged"):
+        convert(data.replace(b"sound", b"wrong"), "pdf", name="a.zip")
+
+
 def test_a_lone_page_that_lacks_its_files_points_to_assets(convert):
     [warning] = convert(b'<img src="img/logo.png">', "pdf", name="a.html").warnings
     assert warning.code == "link_blocked"
@@ -112,6 +133,7 @@ def altered(offset, layout, value):
     [
         (zipped({"index.html": "a", "index.md": "b"}), "unsupported_conversion", "index.html and index.md"),
         (zipped({"bill.html": "a", "a.png": "b"}), "unsupported_conversion", "no index.html.*'bill.html'"),
+        (zipped({"index.html": ""}), "corrupt_input", "page is empty"),
         (zipped({}), "unsupported_conversion", "no index.html"),
         (
             zipped({"mimetype": "application/epub+zip", "index.html": TABLE}),

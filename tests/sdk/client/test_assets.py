@@ -79,7 +79,7 @@ def test_the_invoice_goes_through_the_pipeline_and_a_resend_is_the_same_request(
     [pdf] = result.download(folder)
     [text] = page_texts(pdf)
     assert (pdf.name, result.warnings) == ("invoice.pdf", [])
-    assert "Example Energy" in text and "Page 1 of 1" in text
+    assert all(words in text for words in ("Example Energy", "Page 1 of 1", "€2,467.43", "1,880"))
 
     async def resend():
         again = recast.AsyncClient(client).submit_many(folder, "pdf", assets=folder)

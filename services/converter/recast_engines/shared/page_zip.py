@@ -73,6 +73,8 @@ class PageZip:
         """The task as it would be for the page alone."""
         with tempfile.NamedTemporaryFile(delete=False) as file:
             self._archive.copy(self._index, file)
+            if not file.tell():
+                raise RequestError(ErrorCode.CORRUPT_INPUT, "The page is empty; save or upload it again.")
         return replace(self._task, source=Path(file.name), format=claimed_format(self._index))
 
     def read(self, path: str) -> bytes | None:
