@@ -20,6 +20,7 @@ NO_SCRIPTS = {"name": "Content-Security-Policy", "value": "script-src 'none'"}
 class Gate:
     def __init__(self, site: Site, frame: str, scripts: bool) -> None:
         self.address = f"{ORIGIN}/{quote(site.entry)}"
+        self.refused: set[str] = set()  # the addresses that were not served
         self._site, self._frame = site, frame
         self._headers = [] if scripts else [NO_SCRIPTS]
         self._entered = False

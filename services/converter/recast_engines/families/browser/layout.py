@@ -98,7 +98,7 @@ def _check(report: Any, page: Page, site: Site, task: Task) -> None:
     task.check_limit("megapixels", report["pixels"] / MEGA)
     for loss in report["losses"]:
         task.warn("content_dropped", LOSSES[loss])
-    if any(address.partition("#")[0] not in page.blocked for address in report["undrawn"]):
+    if any(address.partition("#")[0] not in page.gate.refused for address in report["undrawn"]):
         task.warn("content_dropped", "A picture in the page is damaged, and was left out.")
     if not page.scripts and (report["hasCanvas"] or report["isEmpty"]) and "<script" in site.text.lower():
         task.warn(
