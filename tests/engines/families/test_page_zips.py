@@ -56,7 +56,7 @@ def test_a_page_gets_its_assets_and_says_what_it_lacks_or_leaves(convert):
     clutter = {"__MACOSX/Site/._Index.HTM": "x", ".DS_Store": "x", "Site/": "", link: "img/back.png"}
     result = convert(zipped({f"Site/{k}": v for k, v in parts.items()} | clutter), "pdf", name="bill.zip")
 
-    assert (names(result), result.source_format) == ([["bill.pdf"]], "html-zip")
+    assert (names(result), result.source_info.format) == ([["bill.pdf"]], "html-zip")
     [text] = page_texts(pdf := result.files[0][0])
     assert all(word in text for word in ("Счёт", "Итого", "café", "Framed")), text
     assert all(has_colour(pdf, colour) for colour in (RED, GREEN, BLUE))
