@@ -3,7 +3,7 @@ import pytest
 from PIL import ImageChops
 
 from tests.engines.hidden.pdf import MARKERS, VISIBLE, hiding_pdf
-from tests.engines.pdfs import build, form, image, packed, words
+from tests.engines.pdfs import build, form, image, packed, stream, words
 from tests.engines.samples import codes, has_colour, look
 
 RED = (255, 0, 0)
@@ -126,3 +126,73 @@ def test_pages_in_a_unit_of_their_own(convert, spelt):
     assert look(pictures[0]).getpixel((245, 745)) == RED
     with pikepdf.open(excerpt) as pdf:
         assert pdf.pages[0].UserUnit == 2.5
+
+
+def test_masks_clips_and_patterns_hide_only_what_does_not_show(convert):
+    def tiles(content, side):
+        keys = f"/PatternType 1/PaintType 1/TilingType 1/BBox[0 0 {side} {side}]/XStep {side}/YStep {side}"
+        return stream(content, f"{keys}/Resources<</XObject<</Scan @scan>>>>")
+
+    def clip(text):
+        return f"BT 7 Tr /F 12 Tf 20 200 Td ({text}) Tj ET "
+
+    page, unseen = "0 0 300 300 re f ", words("Recognised", style="3 Tr")
+    both = f"q /Left gs {words('Shown          Beyond', x=50)}{words('Right', x=200, y=99)} Q "
+    pages = {
+        both: "Shown",
+        (both, "/Rotate 90/CropBox[30 40 290 280]"): "Shown",
+        f"q /Left gs {words('Over', x=200)} Q q /Half gs {words('Faint', x=200)} Q": "Faint",
+        "q /Left gs /Group Do Q": "Inside",
+        f"q {clip('Filled')}{page}Q": "Filled",
+        f"q {clip('Unfilled')}Q 1 g {page} 0 g {words('Plain', y=9, style='0 Tr')}": "Plain",
+        f"q /Pattern cs /Whole scn {page}Q {unseen}": "Recognised",
+        f"q /Pattern cs /Scaled scn {page}Q {unseen}": "Recognised",
+        f"q /Pattern cs /Hatch scn {page}Q {unseen}": "",
+        f"q 0.75 g {page}Q {unseen}": "",
+        f"q /Clear gs 300 0 0 300 0 0 cm /Scan Do Q {unseen}": "",
+    }
+    source = build(
+        list(pages),
+        tree="/Resources<</Font<</F @font>>/XObject<</Group @group/Scan @scan>>"
+        "/Pattern<</Whole @whole/Scaled @scaled/Hatch @hatch>>"
+        "/ExtGState<</Left<</SMask<</S/Alpha/G @left>>>>/Half<</ca 0.1>>/Clear<</ca 0>>>>>>",
+        left=form("0 0 100 300 re f", "/Group<</S/Transparency>>"),
+        group=form(words("Inside") + words("Outside", x=200), "/Group<</S/Transparency>>"),
+        scan=image("scan"),
+        whole=tiles("300 0 0 300 0 0 cm /Scan Do", 300),
+        scaled=tiles("/Scan Do", 1).replace("/XStep", "/Matrix[300 0 0 300 0 0]/XStep"),
+        hatch=tiles("0 0 2 8 re f", 8),
+    )
+    assert [page.strip() for page in text_of(convert(source, "txt")).split("\f")] == list(pages.values())
+
+
+@pytest.mark.parametrize("outdated", [False, True])
+def test_a_field_gives_what_it_shows(convert, outdated):
+    options = "/Opt[[(DE)(Germany)][(NL)(Netherlands)]]"
+    fields = [  # its keys, its saved look, and its text with that look and without
+        ("/FT/Tx/V(1234.5)", "$1,234.50", "$1,234.50", "1234.5"),
+        ("/FT/Tx/V(20240304)", "4 March 2024", "4 March 2024", "20240304"),
+        ("/FT/Tx/V(AB12)/Ff 16777216/MaxLen 4", "A B 1 2", "AB12", "AB12"),
+        ("/FT/Tx/V(Unsaved)", "", "Unsaved", "Unsaved"),
+        ("/FT/Tx/V(secret)/Ff 8192", "secret", "******", "******"),
+        ("/FT/Ch/Ff 131072/V(FR)", "France", "France", "FR"),
+        (f"/FT/Ch/Ff 393216/V(NL){options}", None, "Netherlands", "Netherlands"),
+        (f"/FT/Ch/V[(DE)]{options}", "Germany Netherlands", "Germany", "Germany"),
+        ("/FT/Btn/Ff 65536/MK<</CA(Send)>>", "Send now", "Send now", "Send"),
+        ("/FT/Btn/Ff 65536/MK<</CA(Print)>>", None, "Print", "Print"),
+        ("/FT/Btn/Ff 65536/MK<</CA(Icon)/TP 1>>", None, "", ""),
+        ("/FT/Btn/Ff 65536/MK<</CA(Hidden)>>/F 2", "Hidden", "", ""),
+    ]
+    objects = {}
+    for n, (keys, saved, *_) in enumerate(fields):
+        objects[f"l{n}"] = form(words(saved, x=2, y=5), box="0 0 200 20")
+        keys += "" if saved is None else f"/AP<</N @l{n}>>"
+        objects[f"f{n}"] = (
+            f"<</Subtype/Widget/T(f{n})/DA(/F 12 Tf)/Rect[0 {n * 20} 200 {n * 20 + 20}]{keys}>>"
+        )
+    listed = " ".join(f"@f{n}" for n in range(len(fields)))
+    catalog = (
+        f"/AcroForm<</Fields[{listed}]/DR<</Font<</F @font>>>>/NeedAppearances {str(outdated).lower()}>>"
+    )
+    result = convert(build([("", f"/Annots[{listed}]")], catalog, **objects), "txt")
+    assert text_of(result).strip().splitlines() == [each[2 + outdated] for each in fields if each[2]]

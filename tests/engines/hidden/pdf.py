@@ -7,7 +7,7 @@ VISIBLE = "Marigold"
 MARKERS = {
     **dict.fromkeys(["Quokka", "Numbat", "Bilby", "Dunnart", "Potoroo", "Bettong", "Quoll"], Hidden.LAYERS),
     **dict.fromkeys(["Saxifrage", "Tormentil", "Eyebright", "Lousewort"], Hidden.CROPPED),
-    **dict.fromkeys(["Gadwall", "Wigeon", "Pochard", "Smew"], Hidden.TEXT),
+    **dict.fromkeys(["Gadwall", "Wigeon", "Pochard", "Smew", "Garganey", "Scaup", "Eider"], Hidden.TEXT),
     **dict.fromkeys(["Zugzwang", "Fianchetto"], Hidden.COMMENTS),
 }
 
@@ -21,10 +21,13 @@ def hiding_pdf():
         + f"q 200 200 9 9 re W n {words('Tormentil', y=160)} Q "
         + words("Gadwall", y=140, style="3 Tr")
         + words("Wigeon", y=120, style="/Clear gs")
+        + f"q /Clear gs /Group Do Q q /Mask gs {words('Scaup', y=80)} Q "
+        + words("Eider", y=60, style="7 Tr")
     )
     resources = (
         "/Font<</F @font>>/Properties<</Off @off/On @on/Both @both/Logic @logic>>"
-        "/XObject<</Inner @inner/Layered @layered/Small @small>>/ExtGState<</Clear<</ca 0>>>>"
+        "/XObject<</Inner @inner/Layered @layered/Small @small/Group @group>>"
+        "/ExtGState<</Clear<</ca 0>>/Mask<</SMask<</S/Luminosity/G @mask>>>>>>"
     )
     field = "/Type/Annot/Subtype/Widget/FT/Tx/DA(/F 12 Tf 0 g)"
     typed = "/Type/Annot/Subtype/FreeText/DA(/F 12 Tf 0 g)"
@@ -47,6 +50,8 @@ def hiding_pdf():
         inner=form(words("Dunnart", y=200)),
         layered=form(words("Potoroo", y=180), "/OC @off"),
         small=form(words("Eyebright", y=100), box="200 200 300 300"),
+        group=form(words("Garganey", x=150, y=160), "/Group<</S/Transparency>>"),
+        mask=form("", "/Group<</S/Transparency/CS/DeviceGray>>"),
         field1=f"<<{field}/T(a)/V(Bettong)/OC @off/Rect[150 120 250 140]>>",
         field2=f"<<{field}/T(b)/V(Pochard)/F 2/Rect[150 100 250 120]>>",
     )

@@ -93,8 +93,9 @@ def _write_images(work: Work, task: Task) -> None:
         return
     for number in work.numbers:  # what is still hidden, no picture can show
         with closing(source.document[number - 1]) as page:
-            page_text.read(page, hidden := HiddenText(page, layered=False))
-            for kind in hidden.kinds | {why for _, why in annotation_text.read(source.document, page) if why}:
+            page_text.read(page, hidden := HiddenText(page, layered=False, masks=source.may_have_masks))
+            notes = annotation_text.read(source.document, page)
+            for kind in hidden.kinds | {note.why_hidden for note in notes if note.why_hidden}:
                 rule.found(kind, target, kept=False)
 
 

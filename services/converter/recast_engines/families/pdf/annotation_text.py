@@ -1,7 +1,9 @@
 """What was filled into a form, typed onto a page or noted on it, which is no part of the page's own text."""
 
 import ctypes
+import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import pypdfium2
 from pypdfium2 import raw
@@ -10,40 +12,54 @@ from recast_engines.shared.hidden.pdf import COMMENTED, Handle, annotation_kind,
 from recast_engines.shared.hidden.rule import Hidden
 
 CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+SHOWS_TEXT = re.compile(r"\b(?:Tj|TJ|Do)\b")
 
 
-def read(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[tuple[str, Hidden | None]]:
-    """Each text, and why the reader does not see it."""
+class Note(NamedTuple):
+    place: int  # among the page's annotations
+    text: str  # as the file stores it
+    why_hidden: Hidden | None = None
+    drawn: bool = False  # its saved look may say something else, and that is what the reader sees
+
+
+def read(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[Note]:
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, index)
         kind, text = raw.FPDFAnnot_GetSubtype(annotation), ""
-        if kind == raw.FPDF_ANNOT_FREETEXT or kind in COMMENTED:
-            text = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
-        elif kind == raw.FPDF_ANNOT_WIDGET and document.formenv:
+        drawn = kind in (raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_WATERMARK) and _has_a_look(annotation)
+        if kind == raw.FPDF_ANNOT_WIDGET and document.formenv:
             text = _value(document.formenv, annotation)
-        why_hidden = annotation_kind(annotation, page) if text else None
+            drawn = _may_look_otherwise(text, document.formenv, annotation)
+        elif kind == raw.FPDF_ANNOT_FREETEXT or kind in COMMENTED:
+            text = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+            drawn |= kind == raw.FPDF_ANNOT_FREETEXT and not text.strip() and _has_a_look(annotation)
+        notes = []
+        if drawn and not look_kind(annotation, page):
+            notes.append(Note(index, "" if kind in COMMENTED else text, drawn=True))
+        if text.strip() and (kind in COMMENTED or not notes):
+            notes.append(Note(index, text, annotation_kind(annotation, page)))
         raw.FPDFPage_CloseAnnot(annotation)
-        if text.strip():
-            yield text, why_hidden
+        yield from notes
 
 
-def only_drawn(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> list[int]:
-    """The indexes of the annotations that show, and whose text is nowhere but in their saved look."""
-    found = []
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
-        kind = raw.FPDFAnnot_GetSubtype(annotation)
-        if kind == raw.FPDF_ANNOT_FREETEXT:
-            drawn = not _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents").strip()
-        elif kind == raw.FPDF_ANNOT_WIDGET and document.formenv:
-            field = raw.FPDFAnnot_GetFormFieldType(document.formenv, annotation)
-            drawn = field == raw.FPDF_FORMFIELD_SIGNATURE
-        else:
-            drawn = kind in (raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_WATERMARK)
-        if drawn and raw.FPDFAnnot_HasKey(annotation, b"AP") and not look_kind(annotation, page):
-            found.append(index)
-        raw.FPDFPage_CloseAnnot(annotation)
-    return found
+def _has_a_look(annotation: Handle) -> bool:
+    return bool(raw.FPDFAnnot_HasKey(annotation, b"AP"))
+
+
+def _may_look_otherwise(value: str, form: Handle, widget: Handle) -> bool:
+    """Most looks plainly spell the value, and need not be read."""
+    kind = raw.FPDFAnnot_GetFormFieldType(form, widget)
+    if kind not in (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX):
+        signed = kind == raw.FPDF_FORMFIELD_SIGNATURE and _has_a_look(widget)
+        return signed or kind == raw.FPDF_FORMFIELD_PUSHBUTTON
+    look = _string(raw.FPDFAnnot_GetAP, widget, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL)
+    shows = len(SHOWS_TEXT.findall(look))
+    return shows > (f"({value}) Tj" in look) and not _is_password(form, widget)
+
+
+def _is_password(*field: Handle) -> bool:
+    is_text = raw.FPDFAnnot_GetFormFieldType(*field) == raw.FPDF_FORMFIELD_TEXTFIELD
+    return bool(is_text and raw.FPDFAnnot_GetFormFieldFlags(*field) & raw.FPDF_FORMFLAG_TEXT_PASSWORD)
 
 
 def _value(*field: Handle) -> str:
@@ -56,8 +72,8 @@ def _value(*field: Handle) -> str:
             return "\n".join(_string(raw.FPDFAnnot_GetOptionLabel, *field, index) for index in chosen)
     elif kind != raw.FPDF_FORMFIELD_TEXTFIELD:
         return ""
-    masked = raw.FPDFAnnot_GetFormFieldFlags(*field) & raw.FPDF_FORMFLAG_TEXT_PASSWORD
-    return "" if masked else _string(raw.FPDFAnnot_GetFormFieldValue, *field)
+    value = _string(raw.FPDFAnnot_GetFormFieldValue, *field)
+    return "*" * len(value) if _is_password(*field) else value
 
 
 def _string(read: Callable[..., int], *arguments: object) -> str:

@@ -21,7 +21,18 @@ if TYPE_CHECKING:
     import pikepdf
 
 SEARCHED_BYTES = 16 * MEGA  # past this, parsing is cheaper than searching
-Telltale = Literal["Page", "UserUnit", "OCProperties", "Widget", "Line", "Polygon", "PolyLine", "Stamp"]
+Telltale = Literal[
+    "Page",
+    "UserUnit",
+    "OCProperties",
+    "Widget",
+    "Line",
+    "Polygon",
+    "PolyLine",
+    "Stamp",
+    "Luminosity",
+    "Alpha",
+]
 TELLTALES = re.compile(rf"/({'|'.join(get_args(Telltale))})\b".encode())
 STREAM_START = re.compile(rb"stream\r?\n?")
 
@@ -66,6 +77,11 @@ class Source:
         count = raw.FPDF_GetSignatureCount(self.document)
         fields = (raw.FPDF_GetSignatureObject(self.document, index) for index in range(count))
         return any(raw.FPDFSignatureObj_GetContents(field, None, 0) for field in fields)
+
+    @property
+    def may_have_masks(self) -> bool:
+        """These are the two kinds of soft mask."""
+        return self.may_have("Luminosity") or self.may_have("Alpha")
 
     def copy(self, pdf: "pikepdf.Pdf", *, layered: bool = False) -> "Source":
         """Another source, made of these changed objects."""

@@ -1,11 +1,13 @@
 """A PDF's text."""
 
+import unicodedata
 from contextlib import closing
 
 import pypdfium2
 from pypdfium2 import raw
 
 from recast_engines.families.pdf import annotation_text, page_text
+from recast_engines.families.pdf.annotation_text import Note
 from recast_engines.families.pdf.source import Source
 from recast_engines.shared.hidden import rule
 from recast_engines.shared.hidden.pdf import HiddenText
@@ -17,28 +19,32 @@ def write(source: Source, numbers: list[int], target: Target, task: Task) -> Non
     scanned = garbled = False
     sift = not (task.inputs[0].converted or rule.keeps(rule.Hidden.TEXT, target))
     pages: dict[int, list[str]] = {}
-    stamps: list[tuple[int, int]] = []
+    drawn: list[tuple[int, Note, int]] = []  # with its page's number, and its place among that page's parts
     for number in numbers:
         with closing(source.document[number - 1]) as page:
             pages[number] = parts = [_read(page, source, target, sift=sift)]
             scanned |= not parts[0].strip() and raw.FPDFPage_CountObjects(page) > 0
             garbled |= page_text.UNKNOWN in parts[0]
-            stamps += [(number, index) for index in annotation_text.only_drawn(source.document, page)]
-            for text, why_hidden in annotation_text.read(source.document, page):
-                if why_hidden:
-                    rule.found(why_hidden, target)
-                if not why_hidden or rule.keeps(why_hidden, target):
-                    parts += text.splitlines()
-    if stamps:
+            for note in annotation_text.read(source.document, page):
+                if note.why_hidden:
+                    rule.found(note.why_hidden, target)
+                if note.drawn:
+                    drawn.append((number, note, len(parts)))
+                if not note.why_hidden or rule.keeps(note.why_hidden, target):
+                    parts.append(note.text)
+    if drawn:
         from recast_engines.families.pdf import looks
 
-        drawn = looks.as_pages(source, stamps)
-        for index, (number, _) in enumerate(stamps):
-            with closing(drawn.document[index]) as page:
-                pages[number] += _read(page, drawn, target, sift=sift).splitlines()
+        shown, captions = looks.as_pages(source, [(number, note.place) for number, note, _ in drawn])
+        for index, (number, note, part) in enumerate(drawn):
+            with closing(shown.document[index]) as page:
+                if not (note.text.strip() and _stands_for(page, note.text)):
+                    look = _read(page, shown, target, sift=sift)
+                    pages[number][part] = captions.get((number, note.place), look)
     with target.new_file(pages=len(numbers)).open("w", encoding="utf-8", errors="replace") as file:
-        for number, parts in pages.items():
-            file.write(("" if number == numbers[0] else "\f") + "\n".join(parts) + "\n")
+        for number, (own, *notes) in pages.items():
+            lines = [own, *(line for text in notes for line in text.splitlines())]
+            file.write(("" if number == numbers[0] else "\f") + "\n".join(lines) + "\n")
     if garbled and not task.inputs[0].converted:
         message = (
             "The PDF's fonts do not say what some characters mean, so the text has gaps or wrong letters."
@@ -49,8 +55,20 @@ def write(source: Source, numbers: list[int], target: Target, task: Task) -> Non
 
 
 def _read(page: pypdfium2.PdfPage, source: Source, target: Target, *, sift: bool) -> str:
-    hidden = HiddenText(page, layered=source.layered) if sift else None
+    hidden = HiddenText(page, layered=source.layered, masks=source.may_have_masks) if sift else None
     text = page_text.read(page, hidden)
     for kind in hidden.kinds if hidden else ():
         rule.found(kind, target)
     return text
+
+
+def _stands_for(look: pypdfium2.PdfPage, value: str) -> bool:
+    """Whether a field's look is blank, cannot be read, or is only its value wrapped or spread over boxes."""
+    with closing(look.get_textpage()) as text:
+        if any(raw.FPDFText_HasUnicodeMapError(text, index) for index in range(text.count_chars())):
+            return True
+    return _letters(page_text.read(look, None)) in ([], _letters(value))
+
+
+def _letters(text: str) -> list[str]:
+    return sorted("".join(unicodedata.normalize("NFKC", text).split()))
