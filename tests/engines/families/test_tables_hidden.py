@@ -33,8 +33,9 @@ def test_hidden_sheets_are_left_out_and_hidden_rows_kept(convert, book):
 def test_hidden_false_leaves_out_rows_and_columns(convert, book):
     wanted = [{"format": "csv"}, {"format": "json"}, {"format": "xlsx", "sheet": 1}]
     result = convert(book, *({**output, "hidden": False} for output in wanted))
-    shown = [["Flower", "Bed"], ["Marigold", "north"], ["Tulip", "south"], ["Aster", "middle"]]
-    assert rows(result) == rows(result, 1) == rows(result, 2) == shown
+    shown = [["Flower", "Bed"], ["Marigold", "north"], ["Tulip", None], ["Aster", "middle"]]
+    for output in range(3):
+        assert [[cell or None for cell in row] for row in rows(result, output)] == shown
 
 
 def test_numbers_count_the_sheets_that_show(convert, book):
@@ -130,3 +131,34 @@ def test_what_a_page_does_not_display(convert):
     <template><tr><td>Narwhal</template><tr><td>3<td>4</table>"""
     result = convert(page, "csv", name="a.html")
     assert (len(result.files[0]), rows(result)) == (1, [["a", "b"], ["1", "2"], ["3", "4"]])
+
+
+def test_values_that_a_format_hides_and_early_dates(convert, tmp_path):
+    values = [7, -7, 0, "t"]
+    shown = {
+        ";;;": ",,,",
+        ";;;@": ",,,t",
+        "0;-0;;@": "7,-7,,t",
+        "0;;0;": "7,,0,",
+        '[Red]"";" ";_);@': ",,,t",
+        '[>5]"";0': ",-7,0,t",
+        '0";;;"': "7,-7,0,t",
+        '0;0;"-"': "7,-7,0,t",
+    }
+    book = samples.workbook(*(["row", *values] for _ in shown), [1, 2, 59, 60, 61])
+    for row, code in zip(book.active, [*shown, "yyyy-mm-dd"], strict=True):
+        for cell in row[code in shown :]:
+            cell.number_format = code
+    xlsx = samples.saved(book)
+    by_calc = samples.written_by_libreoffice({"xlsx:xls": xlsx, "xlsx:ods": xlsx}, tmp_path)
+    by_calc["xlsx"] = convert(by_calc["ods"], "xlsx", name="a.ods").files[0][0].read_bytes()
+    excel = ["1900-01-01", "1900-01-02", "1900-02-28", "1900-02-29", "1900-03-01"]
+    calc = ["1899-12-31", "1900-01-01", "1900-02-27", "1900-02-28", "1900-03-01"]
+    sources = [("xlsx", xlsx, excel), ("xls", by_calc["xls"].replace(b"Calc ", b"Anne "), excel)]
+    for format, source, dates in sources + [(*each, calc) for each in by_calc.items()]:
+        without = {"format": "csv", "hidden": False}
+        result = convert(source, "csv", without, {"format": "xlsx", "sheet": 1}, name=f"a.{format}")
+        assert rows(result) == [["row", "7", "-7", "0", "t"]] * len(shown) + [dates], format
+        assert "number format hides, which are in the csv" in said(result)
+        for left in rows(result, 1), rows(convert(result.files[2][0], without)):
+            assert [",".join(row[1:]) for row in left[:-1]] == list(shown.values()), format

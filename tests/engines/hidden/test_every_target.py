@@ -20,7 +20,7 @@ BUILDERS = {
 }
 PICTURES = ("png", "jpg", "webp")
 RECORDS = ("csv", "json", "jsonl", "parquet")
-GRID = {Hidden.ROWS, Hidden.COLUMNS}
+GRID = {Hidden.ROWS, Hidden.COLUMNS, Hidden.CELLS}
 
 
 def unpacked(path):

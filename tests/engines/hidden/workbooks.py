@@ -15,6 +15,7 @@ MARKERS = {
     "Axolotl": Hidden.ROWS,
     "Pangolin": Hidden.ROWS,  # collapsed, or of no height
     "Okapi": Hidden.COLUMNS,
+    "Dugong": Hidden.CELLS,
     "Tapir": Hidden.COMMENTS,
     "Wombat": Hidden.OBJECTS,
 }
@@ -22,7 +23,7 @@ GRID = [
     ["Flower", "Keeper", "Bed"],
     [VISIBLE, "Okapi", "north"],
     ["Axolotl", None, "east"],
-    ["Tulip", None, "south"],
+    ["Tulip", None, "Dugong"],
     ["Pangolin", None, "west"],
     ["Aster", None, "middle"],
 ]
@@ -39,6 +40,7 @@ def xlsx_parts():
         last.very_hidden()
         for number, row in enumerate(GRID):
             shown.write_row(number, 0, row)
+        shown.write(3, 2, "Dugong", book.add_format({"num_format": ";;;"}))
         shown.set_row(2, options={"hidden": True})
         shown.set_row(4, options={"hidden": True, "level": 1})
         shown.set_row(5, options={"collapsed": True})
@@ -72,7 +74,9 @@ def xlsb_sheet(grid, *, columns=b"", heights=None, end=b""):
         height, flags = (heights or {}).get(number, (300, 0))
         data += record(0, struct.pack("<2IHxBxI", number, 0, height, flags, 0))
         data += b"".join(
-            record(6, struct.pack("<2I", at, 0) + wide(text)) for at, text in enumerate(row) if text
+            record(6, struct.pack("<2I", at, text == "Dugong") + wide(text))
+            for at, text in enumerate(row)
+            if text
         )
     return data + record(146) + end + record(130)
 
@@ -128,6 +132,16 @@ def xlsb(folder, engines):
         ("Garden", 0, garden),
         ("Vault", 2, xlsb_sheet([["Animal"], ["Narwhal"]])),
     )
+
+    def styles(begin, *formats):
+        each = (record(47, struct.pack("<2H12x", 0xFFFF * (begin == 626), code)) for code in formats)
+        return record(begin, struct.pack("<I", len(formats))) + b"".join(each) + record(begin + 1)
+
+    blank = record(615, struct.pack("<I", 1)) + record(44, struct.pack("<H", 164) + wide(";;;")) + record(616)
+    parts["xl/styles.bin"] = record(278) + blank + styles(626, 0) + styles(617, 0, 164) + record(279)
+    links = "xl/_rels/workbook.bin.rels"
+    link = f'<Relationship Id="styles" Type="{LINK}/styles" Target="styles.bin"/>'
+    parts[links] = parts[links].replace("</R", f"{link}</R")
     authors = record(630) + record(632, wide("Gardener")) + record(631)
     comment = (
         record(635, struct.pack("<5I16x", 0, 1, 1, 0, 0)) + record(637, b"\0" + wide("Tapir")) + record(636)

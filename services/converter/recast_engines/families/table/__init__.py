@@ -2,7 +2,7 @@
 
 readers/     a source's sheets, each a stream of rows
 choice       which of those sheets are wanted
-grid         a sheet's hidden rows, hidden columns and merged cells
+grid         a sheet's hidden rows, columns and values, and its merged cells
 merged       what merged cells mean for records
 layout       which rows are blank, a title or the header
 table        a sheet read to its end, as batches of columns that wait in a scratch file if they are many
@@ -80,7 +80,7 @@ def _tables(task: Task, target: Target, store: Store, *, hasty: bool) -> list[Ta
 
 def _table(task: Task, target: Target, sheet: Sheet, store: Store, hasty: bool) -> Table:
     sheet.survey(hasty)
-    if sheet.hiding.rows or sheet.hiding.columns or sheet.hiding.merged:
+    if sheet.hiding.rows or sheet.hiding.columns or sheet.hiding.blanked or sheet.hiding.merged:
         sheet.grid = Grid(sheet.hiding, [kind for kind in Hidden if rule.keeps(kind, target)], sheet.filler)
         sheet.rows = sheet.grid.place(sheet.rows)
     needs_names = target.format not in ("csv", "xlsx")

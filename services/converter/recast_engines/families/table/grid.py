@@ -1,4 +1,4 @@
-"""The hidden rows, hidden columns and merged cells of a sheet. One that has none never comes here."""
+"""The hidden rows, columns and values of a sheet, and its merged cells. One that has none never comes here."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -35,6 +35,7 @@ class Grid:
         self.columns_left_out = Spans() if Hidden.COLUMNS in kept else hiding.columns
         self.spare_columns: set[int] = set()  # see `merged.records`
         self._keeps_covered, self._filler = Hidden.TEXT in kept, filler
+        self._keeps_blanked = Hidden.CELLS in kept
         self._hidden_columns = [
             at for run in hiding.columns for at in run[:MOST_COLUMNS] if at < MOST_COLUMNS
         ]
@@ -43,8 +44,11 @@ class Grid:
         waiting = sorted(self.hiding.merged, reverse=True)
         merged: list[Merged] = []
         hidden_rows, hidden_columns = self.hiding.rows or None, self._hidden_columns
+        blanked = self.hiding.blanked.by_column
         for number, cells in enumerate(rows):
             row = Placed(cells)
+            if blanked and row:
+                self._hide_blanked(number, row)
             if merged:
                 merged = [each for each in merged if each.area.bottom >= number]
             while waiting and waiting[-1].top <= number:
@@ -59,13 +63,22 @@ class Grid:
                 self._hide_columns(row)
             for each in merged:
                 self._cover(each, row)
-            if row.left_out or ((merged or hidden_columns) and row.count(self._filler) == len(row)):
+            if row.left_out or (
+                (merged or hidden_columns or blanked) and row.count(self._filler) == len(row)
+            ):
                 row.clear()
             yield row
 
     def _begin(self, area: Merge, row: Row) -> Merged:
         shown_at = self.rows_left_out.next_outside(area.top), self.columns_left_out.next_outside(area.left)
         return Merged(area, shown_at, row[area.left] if 0 <= area.left < len(row) else self._filler)
+
+    def _hide_blanked(self, number: int, row: Placed) -> None:
+        for at, rows in self.hiding.blanked.by_column.items():
+            if at < len(row) and row[at] not in EMPTY and number in rows:
+                self.found.add(Hidden.CELLS)
+                if not self._keeps_blanked:
+                    row[at] = self._filler
 
     def _hide_columns(self, row: Placed) -> None:
         for at in self._hidden_columns:

@@ -23,9 +23,10 @@ class Hidden(StrEnum):
     NOTES = "speaker notes"
     ROWS = "hidden rows"
     COLUMNS = "hidden columns"
+    CELLS = "values that their number format hides"
 
 
-GRID = (Hidden.ROWS, Hidden.COLUMNS)
+GRID = (Hidden.ROWS, Hidden.COLUMNS, Hidden.CELLS)
 
 
 def keeps(kind: Hidden, target: Target) -> bool:

@@ -67,7 +67,7 @@ class Reading:
     def open(self) -> kit.Document:
         task = self._task
         document, path = self._load()
-        hides_cells = any(sheet.rows or sheet.columns for sheet in self._hidden)
+        hides_cells = self._empties_grid or any(sheet.rows or sheet.columns for sheet in self._hidden)
         arranges = task.format != "xlsx" and (self._printed or hides_cells)
         calculates = self._keeps_formulas and self._has_formulas
         if not (arranges or calculates):

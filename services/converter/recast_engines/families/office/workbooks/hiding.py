@@ -20,6 +20,7 @@ from recast_engines.task import Target, Task, corrupt
 
 ROW = re.compile(rb"<row\b([^>]*?)(?:/>|>(.*?)</row\s*>)", re.DOTALL)
 FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d++)"[^>]*+(?<!/)>(?!\s*</c)')
+CELL_STYLE = re.compile(rb"""^([^>]*?)\ss\s*=\s*["']\d+["']""")
 SHEET = re.compile(rb"<sheet\s[^>]*?(?=/?>)")
 SHAPE_SWITCH = re.compile(rb"""(cNvPr\s[^<>]*?)\bhidden\s*=\s*["'][1t]\w*["']""")
 DEFINED_NAME = re.compile(rb"<definedName(\s[^>]*+)(?<!/)>.*?</definedName\s*>", re.DOTALL)
@@ -92,13 +93,14 @@ def apply(draft: Draft, sheets: list[Hiding], target: Target) -> None:
             _set_states(draft, dict.fromkeys(positions, "visible"))
         else:
             hide_sheets(draft, positions, target)
+    empty = empties_grid(sheets, target)
     for sheet in sheets:
         if not (part := parts.get(sheet.position)):
             continue
         if shows:
             _show(draft, part, sheet)
-        elif (sheet.rows or sheet.columns) and not (sheet.hidden and target.format == "pdf"):
-            _hide(draft, part, sheet, empty=empties_grid(sheets, target))
+        elif (sheet.rows or sheet.columns or empty) and not (sheet.hidden and target.format == "pdf"):
+            _hide(draft, part, sheet, empty=empty)
     if not rule.keeps(Hidden.ROWS, target):
         hidings = {sheet.position: sheet for sheet in sheets}
         for position, part in parts.items():
@@ -146,8 +148,8 @@ def unprinted_of_ods(draft: Draft) -> set[int]:
 
 
 def empties_grid(sheets: list[Hiding], target: Target) -> bool:
-    """Whether an editable copy must lose the values in hidden rows and columns."""
-    has_any = any(sheet.rows or sheet.columns for sheet in sheets)
+    """Whether an editable copy must lose the values in hidden rows, columns and cells."""
+    has_any = any(sheet.rows or sheet.columns or sheet.blanked for sheet in sheets)
     return has_any and target.format != "pdf" and not rule.keeps(Hidden.ROWS, target)
 
 
@@ -215,18 +217,24 @@ def _drop_unseen_shapes(draft: Draft, drawing: str, hiding: Hiding, target: Targ
 
 
 def _show(draft: Draft, part: str, hiding: Hiding) -> None:
-    number = 0
+    number = column = 0
+
+    def unblanked(cell: re.Match[bytes]) -> bytes:
+        nonlocal column
+        column = _column_of(attributes(cell[1]), after=column)
+        return CELL_STYLE.sub(rb"\1", cell[0]) if (number - 1, column - 1) in hiding.blanked else cell[0]
 
     def shown(row: re.Match[bytes]) -> bytes:
-        nonlocal number
+        nonlocal number, column
         own = attributes(row[1])
-        number = int(own.get("r") or number + 1)
+        number, column = int(own.get("r") or number + 1), 0
         dropped = ["hidden", "collapsed"]
         if number - 1 in hiding.rows and float(own.get("ht", 0)) < 1:
             dropped += "ht", "customHeight"
-        return _row({key: value for key, value in own.items() if key not in dropped}, row[2])
+        cells = ANY_CELL.sub(unblanked, row[2] or b"") if hiding.blanked else row[2]
+        return _row({key: value for key, value in own.items() if key not in dropped}, cells)
 
-    sheet = ROW.sub(shown, draft.read(part)) if hiding.rows else draft.read(part)
+    sheet = ROW.sub(shown, draft.read(part)) if hiding.rows or hiding.blanked else draft.read(part)
     if hiding.columns:
         columns = Columns(sheet)
         for column in _columns(hiding):
@@ -251,8 +259,12 @@ def _hide(draft: Draft, part: str, hiding: Hiding, *, empty: bool) -> None:
     def emptied(cell: re.Match[bytes]) -> bytes:
         nonlocal column
         own = attributes(cell[1])
-        column = column_number(own.get("r", "").rstrip("0123456789").encode()) or column + 1
-        if number - 1 in hiding.rows or column - 1 in hiding.columns:
+        column = _column_of(own, after=column)
+        if (
+            number - 1 in hiding.rows
+            or column - 1 in hiding.columns
+            or (number - 1, column - 1) in hiding.blanked
+        ):
             return element("c", {key: value for key, value in own.items() if key in ("r", "s")})
         return cell[0]
 
@@ -273,6 +285,10 @@ def _hide(draft: Draft, part: str, hiding: Hiding, *, empty: bool) -> None:
             columns.change(each, hidden="1")
         sheet = columns.written_to(sheet)
     draft.write(part, sheet)
+
+
+def _column_of(cell: dict[str, str], *, after: int) -> int:
+    return column_number(cell.get("r", "").rstrip("0123456789").encode()) or after + 1
 
 
 def _row(own: dict[str, str], cells: bytes | None) -> bytes:

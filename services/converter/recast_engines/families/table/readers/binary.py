@@ -3,7 +3,7 @@
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import time
+from datetime import date, time
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -14,12 +14,12 @@ from recast_engines.families.table import cells
 from recast_engines.families.table.cells import Cell, Row
 from recast_engines.families.table.readers.binary_formats import Xls, Xlsb
 from recast_engines.families.table.readers.workbooks import damage_reported, warn_of_pictures
-from recast_engines.families.table.readers.xls_records import Book
+from recast_engines.families.table.readers.xlsx_values import FALSE_LEAP_DAY, number_reader, padding
 from recast_engines.families.table.readers.xlsx_values import number as plain
-from recast_engines.families.table.readers.xlsx_values import number_reader, padding
 from recast_engines.families.table.table import Sheet
 from recast_engines.shared import biff
 from recast_engines.shared.hidden.workbooks import Hiding
+from recast_engines.shared.xls_records import Book
 from recast_engines.task import MEGA, Task, corrupt
 
 SECONDS_PER_MEGABYTE = 0.2
@@ -71,7 +71,16 @@ def _by_records(task: Task, stream: bytes, styles: Xls | Xlsb) -> Listed:
 
     def rows(start: int) -> Iterator[Row]:
         with damage_reported(task):
-            yield from book.rows(start)
+            codes, found = book.codes(start), defaultdict[int, dict[int, Cell]](dict)
+            for number, column, style, value in book.cells(start):
+                if not isinstance(value, str | bool):
+                    read = number_reader(codes.get(style, ""), styles.calendar)
+                    found[number][column] = read(cells.number(value))
+                elif value != "":
+                    found[number][column] = value
+            for number in range(max(found, default=-1) + 1):
+                row = found.pop(number, {})
+                yield list(map(row.get, range(max(row, default=-1) + 1)))
 
     return [
         (hiding.name, hiding, rows(start))
@@ -92,13 +101,24 @@ def _rows(task: Task, workbook: CalamineWorkbook, index: int, styles: Xls | Xlsb
             return
         # Walking the sheet again takes as long as reading it, so it waits for a sign of need.
         corrected = _corrections(styles, index) if any(map(padding, styles.codes.values())) else None
-        objects = styles.objects(index)
+        objects, doubtful = styles.objects(index), False
+
+        def cell_of(value: Any) -> Cell:
+            nonlocal doubtful
+            if type(value) is str:
+                return value or None
+            if type(value) in (float, int):
+                return cells.number(value)
+            doubtful |= type(value) is time or (isinstance(value, date) and value.year <= 1900)
+            cell: Cell = value.value if isinstance(value, CellError) else value
+            return cell
+
         rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
         for number, values in enumerate(rows):
-            row = list(map(_cell, values)) if values.count("") < len(values) else []
+            row = list(map(cell_of, values)) if values.count("") < len(values) else []
             if row and len(row) <= sheet.end[1]:  # calamine leaves out the empty columns on the left
                 row[:0] = [None] * (sheet.end[1] + 1 - len(row))
-            if corrected is None and time in map(type, values):
+            if corrected is None and doubtful:
                 corrected = _corrections(styles, index)
             for column, cell in corrected.get(number, ()) if corrected else ():
                 if column < len(row):
@@ -111,21 +131,14 @@ def _rows(task: Task, workbook: CalamineWorkbook, index: int, styles: Xls | Xlsb
 
 
 def _corrections(styles: Xls | Xlsb, sheet: int) -> dict[int, list[tuple[int, Cell]]]:
-    """By row. calamine drops leading zeros, and takes a negative date or duration for a time of day."""
+    """By row. calamine drops leading zeros, and misreads negative durations and dates before March 1900."""
     found = defaultdict(list)
-    readers = {style: number_reader(code, styles.from_1904) for style, code in styles.codes.items()}
+    readers = {style: number_reader(code, styles.calendar) for style, code in styles.codes.items()}
     pads = {style for style, code in styles.codes.items() if padding(code)}
     for row, column, style, value in styles.numbers(sheet):
         # A formula whose result is no number has NaN here.
-        if (value < 0 or (value >= 0 and style in pads)) and readers.get(style, plain) is not plain:
+        if (value < FALSE_LEAP_DAY + 1 or (value >= 0 and style in pads)) and readers.get(
+            style, plain
+        ) is not plain:
             found[row].append((column, readers[style](cells.number(value))))
     return found
-
-
-def _cell(value: Any) -> Cell:
-    if type(value) is str:
-        return value or None
-    if type(value) in (float, int):
-        return cells.number(value)
-    cell: Cell = value.value if isinstance(value, CellError) else value
-    return cell

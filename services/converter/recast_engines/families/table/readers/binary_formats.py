@@ -4,10 +4,11 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from recast_engines.families.table.readers.xls_records import Book, by_style, packed_numbers, unpacked
-from recast_engines.shared import biff
+from recast_engines.shared import biff, number_formats
 from recast_engines.shared.hidden.workbooks import Hiding, ooxml, xls
+from recast_engines.shared.number_formats import Calendar
 from recast_engines.shared.ooxml import Package
+from recast_engines.shared.xls_records import Book, packed_numbers, unpacked
 
 Styled = Iterator[tuple[int, int, int, float]]  # the row, column, style and value of each number
 
@@ -18,13 +19,14 @@ class Xls:
     def __init__(self, stream: bytes) -> None:
         self._stream, book = stream, Book(stream)
         self._starts = [start for start, _, _ in biff.xls_sheets(stream)]
-        self.codes, self.from_1904 = book.codes(), book.from_1904
+        self.codes, self.calendar = book.codes(), book.calendar()
 
     def listed(self) -> list[Hiding]:
         return [hiding for hiding, _ in xls.listed(self._stream)]
 
     def look_into(self, sheet: Hiding) -> None:
         xls.look_into(self._stream, self._starts[sheet.position], sheet)
+        xls.find_blanked(self._stream, self._starts[sheet.position], sheet, self.codes)
 
     def objects(self, sheet: int) -> dict[int, list[int]]:
         return {}
@@ -38,7 +40,7 @@ class Xls:
 
 
 class Xlsb:
-    ROW, FORMAT, STYLE, CELL_STYLES, PROPERTIES, RICH_VALUE = 0, 44, 47, 617, 153, 50
+    ROW, PROPERTIES, RICH_VALUE = 0, 153, 50
     DOUBLE, PACKED, ERROR = (5, 9), 2, (3, 11)
 
     def __init__(self, path: Path) -> None:
@@ -48,18 +50,9 @@ class Xlsb:
             # As calamine does, this passes over a module of macros.
             self._sheets = [hiding for hiding in ooxml.listed(package) if hiding.part]
             self._has_objects = bool(package.related(self._book, "rdRichValue"))
-            styles = package.first_related(self._book, "styles")
-        codes: dict[int, str] = {}
-        used: list[int] = []
-        for kind, data in self._records(styles, self.FORMAT, self.CELL_STYLES, self.STYLE):
-            if kind == self.FORMAT:
-                codes[biff.short(data)] = biff.wide_text(data[2:])
-            elif kind == self.CELL_STYLES:
-                used.clear()  # the named styles come first
-            elif kind == self.STYLE:
-                used.append(biff.short(data[2:]))
-        self.codes = by_style(codes, used)
-        self.from_1904 = any(data[0] & 1 for _, data in self._records(self._book, self.PROPERTIES))
+            self.codes = number_formats.of_xlsb(package)
+        from_1904 = any(data[0] & 1 for _, data in self._records(self._book, self.PROPERTIES))
+        self.calendar = Calendar.FROM_1904 if from_1904 else Calendar.EXCEL
 
     def listed(self) -> list[Hiding]:
         return self._sheets
@@ -67,6 +60,7 @@ class Xlsb:
     def look_into(self, sheet: Hiding) -> None:
         with Package(self._path) as package:
             ooxml.look_into(package, sheet)
+            ooxml.find_blanked(package, sheet, self.codes)
 
     def objects(self, sheet: int) -> dict[int, list[int]]:
         """By row, the columns whose error stands for a picture or the like."""

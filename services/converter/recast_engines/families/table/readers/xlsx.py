@@ -18,8 +18,9 @@ from recast_engines.families.table.readers.workbooks import (
 )
 from recast_engines.families.table.readers.xlsx_rows import RowReader, are_in_order, in_order
 from recast_engines.families.table.table import NotPlain, Sheet
-from recast_engines.shared import xlsx_xml
+from recast_engines.shared import number_formats, xlsx_xml
 from recast_engines.shared.hidden.workbooks import Hiding, ooxml
+from recast_engines.shared.number_formats import Calendar
 from recast_engines.shared.ooxml import Package, relationship_id
 from recast_engines.task import MEGA, Task
 
@@ -75,6 +76,7 @@ class Workbook:
             if not hasty and not are_in_order(self._blocks(hiding.part, b"<row")):
                 self._out_of_order.add(hiding.part)
             ooxml.look_into(self._package, hiding, grid=hiding.part not in self._taken_for_plain)
+            ooxml.find_blanked(self._package, hiding, self._formats)
 
     def _rows(self, part: str | None, name: str) -> Iterator[Row]:
         no_result = partial(warn_of_formulas, self._task, name)
@@ -109,8 +111,7 @@ class Workbook:
             strings = self._strings
             return lambda index: strings[int(index)]
         if kind == b"n":
-            code = self._formats[style] if style < len(self._formats) else ""
-            return values.number_reader(code, self._flag("workbookPr", "date1904"))
+            return values.number_reader(self._formats.get(style, ""), self._calendar)
         return values.boolean if kind == b"b" else values.iso_moment if kind == b"d" else values.text
 
     @cached_property
@@ -118,9 +119,15 @@ class Workbook:
         return RichValues(self._package)
 
     @cached_property
-    def _formats(self) -> list[str]:
-        part = self._package.first_related(self._package.main, "styles")
-        return values.number_formats(self._package.parse(part)) if part else []
+    def _formats(self) -> number_formats.Codes:
+        return number_formats.of_xlsx(self._package)
+
+    @cached_property
+    def _calendar(self) -> Calendar:
+        if self._flag("workbookPr", "date1904"):
+            return Calendar.FROM_1904
+        by_calc = self._index.find("{*}fileVersion[@appName='Calc']") is not None
+        return Calendar.LIBREOFFICE if by_calc else Calendar.EXCEL
 
     @cached_property
     def _strings(self) -> list[str | None]:

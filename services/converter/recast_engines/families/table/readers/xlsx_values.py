@@ -4,19 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import lru_cache, partial
-from xml.etree.ElementTree import Element
 
 from recast_engines.families.table import cells
 from recast_engines.families.table.cells import EXACT_DIGITS, MIDNIGHT, Cell
+from recast_engines.shared.number_formats import Calendar
 
 Reader = Callable[[bytes], Cell]
 
-# The built-in formats that are not plain numbers, each by a code of its kind. 27 and up are Asian ones.
-BUILT_IN = {
-    **dict.fromkeys([*range(14, 18), *range(27, 32), 36, *range(50, 59), *range(71, 75), 81], "d"),
-    **dict.fromkeys([*range(18, 22), *range(32, 36), 45, 47, 75, 76, 78, 80], "h"),
-    **{22: "d h", 77: "d h", 46: "[h]", 79: "[h]"},
-}
 DECORATION = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general|am/pm|a/p|e[+-]')
 ESCAPE = re.compile(r"&#x([0-9a-fA-F]+);|&#([0-9]+);|&(lt|gt|amp|quot|apos);")
 ENTITIES = {"lt": "<", "gt": ">", "amp": "&", "quot": '"', "apos": "'"}
@@ -28,6 +22,7 @@ RUN = re.compile(
 PLAIN = rb"-?(?:[1-9][0-9]*+|0)(?:\.[0-9]++(?<!0)|)"
 PLAIN_NUMBER, OTHER_LINE = re.compile(PLAIN), re.compile(rb"\n(?!%s\n|\n|\Z)" % PLAIN)
 DAYS_BEFORE_1904 = 1462
+FALSE_LEAP_DAY = 60
 DAY_MILLISECONDS = 86_400_000
 
 
@@ -47,26 +42,17 @@ def _are_plain_numbers(literals: Sequence[bytes]) -> bool:
     return not OTHER_LINE.search(lines) and lines.count(b"\n") == len(literals) + 1
 
 
-def number_formats(styles: Element) -> list[str]:
-    """The format code of each cell style."""
-    codes = BUILT_IN | {
-        int(each.get("numFmtId", -1)): each.get("formatCode", "")
-        for each in styles.iterfind("{*}numFmts/{*}numFmt")
-    }
-    return [codes.get(int(style.get("numFmtId", 0)), "") for style in styles.iterfind("{*}cellXfs/{*}xf")]
-
-
 @lru_cache(64)
-def number_reader(code: str, from_1904: bool) -> Reader:
+def number_reader(code: str, calendar: Calendar) -> Reader:
     if pattern := padding(code):
         return partial(_padded, pattern)
     code = DECORATION.sub("", code.lower()).partition(";")[0]
     has_time = bool(re.search("[hs]", code))
     has_date = bool(re.search("[dy]" if has_time else "[dmy]", code))
     if "[" in code:
-        return partial(_moment, False, False, 0)
+        return partial(_moment, False, False, calendar)
     if has_date or has_time:
-        return lru_cache(4096)(partial(_moment, has_date, has_time, DAYS_BEFORE_1904 if from_1904 else 0))
+        return lru_cache(4096)(partial(_moment, has_date, has_time, calendar))
     return number
 
 
@@ -123,18 +109,21 @@ def _padded(pattern: str, literal: bytes) -> Cell:
     return pattern.replace("0", "{}").format(*value.decode().zfill(places))
 
 
-def _moment(has_date: bool, has_time: bool, offset: int, literal: bytes) -> Cell:
+def _moment(has_date: bool, has_time: bool, calendar: Calendar, literal: bytes) -> Cell:
     """A format with neither a date nor a time of day shows a duration."""
     try:
         span = timedelta(milliseconds=round(float(literal) * DAY_MILLISECONDS))
         if not has_date and not (has_time and span.days > 366):
             return (MIDNIGHT + span).time() if has_time and span.days == 0 else span
-        if span.days < 0 and not offset:
-            return (MIDNIGHT + span) if has_time or span.seconds else (MIDNIGHT + span).date()
-        if span.days == 0 and not offset:
-            return (MIDNIGHT + span).time()
-        # Excel believes in a 29 February 1900.
-        moment = MIDNIGHT + span + timedelta(offset or span.days < 60)
+        moment = MIDNIGHT + span
+        if calendar is Calendar.FROM_1904:
+            moment += timedelta(DAYS_BEFORE_1904)
+        elif span.days == 0 and (span or has_time or calendar is Calendar.EXCEL):
+            return moment.time()
+        elif calendar is Calendar.EXCEL and 0 < span.days < FALSE_LEAP_DAY:
+            moment += timedelta(1)
+        elif calendar is Calendar.EXCEL and span.days == FALSE_LEAP_DAY:  # only text can hold it
+            return "1900-02-29" + (f"T{cells.text(moment.time())}" if has_time or span.seconds else "")
     except (ValueError, OverflowError):
         return number(literal)
     return moment if has_time or span.seconds or span.microseconds else moment.date()

@@ -25,6 +25,7 @@ TEXT_START = f' s="{package.TEXT}" t="inlineStr"><is><t xml:space="preserve">'
 WRAPPED_START = TEXT_START.replace(f's="{package.TEXT}"', f's="{package.WRAPPED}"')
 TEXT_END = "</t></is></c>"
 HIDDEN = ' hidden="1"'
+STYLE = re.compile(r'^(<c r="\w+")(?: s="\d+")?')
 STYLES = {date: package.DATE, datetime: package.DATETIME, time: package.TIME, timedelta: package.DURATION}
 
 
@@ -70,6 +71,11 @@ def _sheet(table: Table) -> Iterator[str]:
             ]
             for letter, column in zip(letters, columns, strict=True)
         ]
+        if blanked := table.sheet.hiding.blanked.by_column:
+            for place, column in zip(table.column_places, xml, strict=True):
+                for at in range(len(column)) if place in blanked else ():
+                    if table.row_places[done + at] in blanked[place]:
+                        column[at] = STYLE.sub(rf'\1 s="{package.BLANKED}"', column[at])
         starts, ends = [f'<row r="{number}">' for number in numbers], ["</row>"] * len(numbers)
         if hidden := table.sheet.hiding.rows:
             places = table.row_places[done : done + len(numbers)]

@@ -11,9 +11,9 @@ TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 
 # A cell's style is its place in this list. Text has the format "@", so it stays text when it is edited.
-FORMATS = ("General", "@", "0", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "hh:mm:ss", "[h]:mm:ss")
-_, TEXT, WHOLE, DATE, DATETIME, TIME, DURATION = range(len(FORMATS))
-FORMAT_IDS = (0, 49, 1, 164, 165, 166, 167)
+FORMATS = ("General", "@", "0", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "hh:mm:ss", "[h]:mm:ss", ";;;")
+_, TEXT, WHOLE, DATE, DATETIME, TIME, DURATION, BLANKED = range(len(FORMATS))
+FORMAT_IDS = (0, 49, 1, 164, 165, 166, 167, 168)
 WRAPPED = len(FORMATS)  # text of several lines, which would otherwise show as one or overlap
 NAME_LENGTH = 31
 

@@ -8,8 +8,8 @@ from xml.parsers import expat
 
 from recast_engines.shared.hidden.workbooks.sheet import Hiding, Merge
 
-OFFICE, STYLE, TABLE = (
-    f"urn:oasis:names:tc:opendocument:xmlns:{name}:1.0 " for name in ("office", "style", "table")
+OFFICE, STYLE, TABLE, TEXT = (
+    f"urn:oasis:names:tc:opendocument:xmlns:{name}:1.0 " for name in ("office", "style", "table", "text")
 )
 # A word, which is found fast, and what follows it. A zero byte means UTF-16.
 SIGNS = [
@@ -20,6 +20,8 @@ SIGNS = [
         (b"row-height", rb"""\s*=\s*["'][0.]+[a-z]"""),
         (b"column-width", rb"""\s*=\s*["'][0.]+[a-z]"""),
         (b"annotation", b""),
+        (b":p/>", b""),  # this and the next are how a paragraph that shows nothing ends
+        (b":p>", rb"(?:\s|<\w+:s\b[^>]*>)*+</\w+:p>"),
         (b"s-spanned", rb"""\s*=\s*["'](?!1["'])"""),
         (b"\0", b""),
     )
@@ -29,10 +31,12 @@ BLOCK_BYTES, OVERLAP_BYTES = 1 << 18, 100
 ROW, COLUMN, ROW_GROUP, COLUMN_GROUP = (
     f"{TABLE}table-{name}" for name in ("row", "column", "row-group", "column-group")
 )
+PARAGRAPH = f"{TEXT}p"
 CELLS = (f"{TABLE}table-cell", f"{TABLE}covered-table-cell")
 SHEET, STYLE_NAME, DISPLAY = f"{TABLE}table", f"{TABLE}style-name", f"{TABLE}display"
 ROW_COPIES, COLUMN_COPIES = f"{TABLE}number-rows-repeated", f"{TABLE}number-columns-repeated"
 ROW_SPAN, COLUMN_SPAN = f"{TABLE}number-rows-spanned", f"{TABLE}number-columns-spanned"
+MOST_COLUMNS = 1 << 14
 MOST_MERGES = 1 << 20  # past which a repeated row counts once
 
 
@@ -43,6 +47,7 @@ def find(path: Path) -> list[Hiding]:
         part.seek(0)
         content, parser = Content(), expat.ParserCreate(namespace_separator=" ")
         parser.StartElementHandler, parser.EndElementHandler = content.start, content.end
+        parser.CharacterDataHandler = content.text
         parser.ParseFile(part)
     return content.sheets
 
@@ -64,6 +69,7 @@ class Content:
         self._tables = 0  # a shape or a link may hold a table of its own
         self._in_sheet = False
         self._rows, self._columns, self._cell = range(0), range(0), 0
+        self._has_a_paragraph = self._has_ink = False  # of the open cell
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == SHEET:
@@ -82,10 +88,30 @@ class Content:
         self._open.append((tag, attributes))
 
     def end(self, tag: str) -> None:
-        self._open.pop()
-        if tag == SHEET:
+        _, attributes = self._open.pop()
+        if tag in CELLS and self._in_sheet:
+            if self._has_a_paragraph and not self._has_ink:
+                self._note_blanked(attributes)
+        elif tag == SHEET:
             self._tables -= 1
             self._in_sheet = self._tables == 1
+
+    def text(self, text: str) -> None:
+        if not self._has_ink and not text.isspace():
+            self._has_ink = self._open[-1][0].startswith(TEXT) and not self._in_an_aside()
+
+    def _in_an_aside(self) -> bool:
+        """A comment or a shape, and not the cell's own text."""
+        return next(tag for tag, _ in reversed(self._open) if not tag.startswith(TEXT)) not in CELLS
+
+    def _note_blanked(self, cell: dict[str, str]) -> None:
+        """A cell saves its value and what it shows. A program that formats nothing saves no paragraph."""
+        if any(
+            cell.get(f"{OFFICE}{kind}value", "").strip()
+            for kind in ("", "string-", "date-", "time-", "boolean-")
+        ):
+            for column in range(self._cell - int(cell.get(COLUMN_COPIES, 1)), min(self._cell, MOST_COLUMNS)):
+                self.sheets[-1].blanked.add(self._rows.start, column, rows=len(self._rows))
 
     def _note_style(self, name: str, properties: dict[str, str]) -> None:
         if properties.get(DISPLAY) == "false":
@@ -97,7 +123,10 @@ class Content:
 
     def _in_grid(self, tag: str, attributes: dict[str, str]) -> None:
         sheet = self.sheets[-1]
-        if tag in CELLS:
+        if tag == PARAGRAPH:
+            self._has_a_paragraph |= self._open[-1][0] in CELLS
+        elif tag in CELLS:
+            self._has_a_paragraph = self._has_ink = False
             if ROW_SPAN in attributes or COLUMN_SPAN in attributes:
                 down, across = int(attributes.get(ROW_SPAN, 1)) - 1, int(attributes.get(COLUMN_SPAN, 1)) - 1
                 rows = self._rows[: 1 if down or len(sheet.merged) > MOST_MERGES else MOST_MERGES]

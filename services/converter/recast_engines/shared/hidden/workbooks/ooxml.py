@@ -2,12 +2,16 @@
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from html import unescape
 from pathlib import Path
 
-from recast_engines.shared import biff, xlsx_xml
+from recast_engines.shared import biff, number_formats, xlsx_xml
+from recast_engines.shared.hidden.workbooks import blanking
 from recast_engines.shared.hidden.workbooks.sheet import Hiding, Merge
 from recast_engines.shared.ooxml import Package, relationship_id
+from recast_engines.shared.xls_records import unpacked
 
 TRUE = (b"1", b"true")
 # Each starts with a literal, which is found fast. Most blocks of most sheets have neither.
@@ -24,12 +28,20 @@ HIDDEN_OLD_SHAPE = re.compile(
     rb"""visibility:\s*hidden(?:(?!</v:shape>|visibility:).)*?ObjectType=["'](?!Note)""", re.DOTALL
 )
 ROW_RECORD, COLUMN_RECORD, SHEET_RECORD, MERGE_RECORD = 0, 60, 156, 176
+PACKED_RECORD, DOUBLE_RECORDS, TEXT_RECORDS = 2, (5, 9), (4, 6, 7, 8, 10, 62)  # booleans count as text
+FORMAT_CODE = re.compile(rb"""formatCode\s*=\s*(["'])(.*?)\1""", re.DOTALL)
+ROW_OR_CELL = re.compile(rb"<row\b([^>]*+)|<c\b([^>]*+)(?:(?<=/)>|>(.*?)</c\s*>)", re.DOTALL)
+VALUE = re.compile(rb"<[vt](?:\s[^>]*)?(?<!/)>([^<]+)")
+
+Styled = Iterator[tuple[int, int, int, float | None]]  # a cell's row, column, style and number
 
 
 def find(path: Path) -> Iterator[Hiding]:
     with xlsx_xml.BoundedPackage(path) as package:
+        codes = _codes(package)
         for sheet in listed(package):
             look_into(package, sheet)
+            find_blanked(package, sheet, codes)
             yield sheet
 
 
@@ -55,6 +67,23 @@ def look_into(package: Package, sheet: Hiding, *, grid: bool = True) -> None:
     )
     if grid:
         (_xlsb_grid if _is_binary(package) else _xlsx_grid)(package, sheet.part, sheet)
+
+
+def find_blanked(package: Package, sheet: Hiding, codes: number_formats.Codes) -> None:
+    if sheet.part and (styles := blanking.by_style(codes)):
+        cells = (_xlsb_cells if _is_binary(package) else _xlsx_cells)(package, sheet.part, styles)
+        for row, column, style, value in cells:
+            if styles[style](value):
+                sheet.blanked.add(row, column)
+
+
+def _codes(package: Package) -> number_formats.Codes:
+    """The styles of an xlsx are parsed only if one of its formats hides something."""
+    if _is_binary(package):
+        return number_formats.of_xlsb(package)
+    xml = package.read(part) if (part := package.first_related(package.main, "styles")) else b""
+    stated = (unescape(code.decode(errors="replace")) for _, code in FORMAT_CODE.findall(xml))
+    return number_formats.of_xlsx(package) if b"\0" in xml or any(map(blanking.of, stated)) else {}
 
 
 def has_a_sign(xml: bytes) -> bool:
@@ -127,3 +156,44 @@ def _xlsb_grid(package: Package, part: str, sheet: Hiding) -> None:
                 sheet.columns.add(first, last)
         else:
             sheet.merged.append(Merge(*struct.unpack_from("<4I", data)))
+
+
+def _xlsx_cells(package: Package, part: str, styles: Collection[int]) -> Styled:
+    """Those that have a value, other than an error, and one of these styles."""
+    sign = re.compile(rb"""s\s*=\s*["'](?:%s)["']""" % b"|".join(b"%d" % style for style in styles))
+    row = column = -1
+    for block in xlsx_xml.blocks(package, part, b"<row"):
+        if 0 not in styles and not sign.search(block):
+            for tag in ROW.findall(block):
+                row = int(xlsx_xml.attributes(tag).get(b"r") or row + 2) - 1
+            continue
+        for found in ROW_OR_CELL.finditer(block):
+            if found[1] is not None:
+                row, column = int(xlsx_xml.attributes(found[1]).get(b"r") or row + 2) - 1, -1
+                continue
+            own, column = xlsx_xml.attributes(found[2]), column + 1
+            if letters := own.get(b"r", b"").rstrip(b"0123456789"):
+                column = xlsx_xml.column_index(letters.upper())
+                row = int(own[b"r"][len(letters) :] or row + 1) - 1
+            style, kind = int(own.get(b"s") or 0), own.get(b"t", b"n")
+            if style in styles and kind != b"e" and (value := VALUE.search(found[3] or b"")):
+                number = 1.0 if kind == b"d" else None  # a date that is spelt out
+                with suppress(ValueError):
+                    number = float(value[1]) if kind == b"n" else number
+                yield row, column, style, number
+
+
+def _xlsb_cells(package: Package, part: str, styles: Collection[int]) -> Styled:
+    row = 0
+    for kind, data in biff.xlsb_records(
+        package, part, ROW_RECORD, PACKED_RECORD, *DOUBLE_RECORDS, *TEXT_RECORDS
+    ):
+        place = int.from_bytes(data[:4], "little")
+        if kind == ROW_RECORD:
+            row = place
+        elif (style := int.from_bytes(data[4:7], "little")) not in styles:
+            continue
+        elif kind == PACKED_RECORD:
+            yield row, place, style, unpacked(*struct.unpack_from("<i", data, 8))
+        else:
+            yield row, place, style, struct.unpack_from("<d", data, 8)[0] if kind in DOUBLE_RECORDS else None

@@ -34,6 +34,25 @@ class Spans:
         return bool(self._edges)
 
 
+class Cells:
+    """A set of cells, held as the runs of each column."""
+
+    def __init__(self) -> None:
+        self.by_column: dict[int, Spans] = {}
+
+    def add(self, row: int, column: int, *, rows: int = 1) -> None:
+        if column not in self.by_column:
+            self.by_column[column] = Spans()
+        self.by_column[column].add(row, row + rows - 1)
+
+    def __contains__(self, place: tuple[int, int]) -> bool:
+        row, column = place
+        return row in self.by_column.get(column, ())
+
+    def __bool__(self) -> bool:
+        return bool(self.by_column)
+
+
 class Merge(NamedTuple):
     """The first cell covers the others, which may still hold values. The bounds are inclusive."""
 
@@ -53,6 +72,7 @@ class Hiding:
     # Hidden, filtered out, collapsed or of no size. They may well be empty.
     rows: Spans = field(default_factory=Spans)
     columns: Spans = field(default_factory=Spans)
+    blanked: Cells = field(default_factory=Cells)  # their number format shows nothing of their value
     comments: bool = False
     shapes: bool = False
     merged: list[Merge] = field(default_factory=list)
@@ -63,6 +83,7 @@ class Hiding:
             Hidden.SHEETS: self.hidden,
             Hidden.ROWS: self.rows,
             Hidden.COLUMNS: self.columns,
+            Hidden.CELLS: self.blanked,
             Hidden.COMMENTS: self.comments,
             Hidden.OBJECTS: self.shapes,
         }

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from recast_engines.shared import biff
+from recast_engines.shared.hidden.workbooks import blanking
 from recast_engines.shared.hidden.workbooks.sheet import Hiding, Merge
+from recast_engines.shared.number_formats import Codes
+from recast_engines.shared.xls_records import ERRORS, Book
 
 ROW, COLUMNS, MERGES, NOTE, DRAWING, OBJECT = 0x208, 0x7D, 0xE5, 0x1C, 0xEC, 0x5D
 FIRST_ROW, FIRST_COLUMNS = 0x8, 0x24  # as Excel 2 has them
@@ -19,8 +22,10 @@ COMMENT_BOX, ARROW = 0x19, 0x14
 
 def find(path: Path) -> Iterator[Hiding]:
     stream = biff.xls_stream(path)
+    codes = Book(stream).codes()
     for sheet, start in listed(stream):
         look_into(stream, start, sheet)
+        find_blanked(stream, start, sheet, codes)
         yield sheet
 
 
@@ -61,3 +66,15 @@ def look_into(stream: bytes, start: int, sheet: Hiding) -> None:
         elif biff.short(data, 4) not in (COMMENT_BOX, ARROW):
             switches = (int.from_bytes(bits, "little") for bits in SWITCHES.findall(drawing))
             sheet.shapes |= any(bits & SWITCHED_OFF == SWITCHED_OFF for bits in switches)
+
+
+def find_blanked(stream: bytes, start: int, sheet: Hiding, codes: Codes) -> None:
+    """`codes` are the workbook's. Before Excel 5, each sheet has its own."""
+    if not (
+        styles := blanking.by_style(codes if biff.xls_version(stream) >= 5 else Book(stream).codes(start))
+    ):
+        return
+    for row, column, style, value in Book(stream).cells(start):
+        may_hide = style in styles and value != "" and value not in ERRORS.values()
+        if may_hide and styles[style](None if isinstance(value, str | bool) else value):
+            sheet.blanked.add(row, column)

@@ -1,18 +1,17 @@
-"""Any xls, a record at a time. This is for those that calamine, which is faster, cannot read.
+"""Any xls, a record at a time. The table engine reads in this way what calamine, which is faster, cannot.
 
-They are the files of Excel 2 to 4, the bare streams that small libraries export, and files whose formulas or
-names it trips over. Exports mix the records of several versions, so each record is read by its own number.
+Exports mix the records of several versions, so each record is read by its own number.
 """
 
 import struct
 from collections.abc import Iterator
 
-from recast_engines.families.table import cells
-from recast_engines.families.table.cells import Cell, Row
-from recast_engines.families.table.readers.xlsx_values import BUILT_IN, number_reader
 from recast_engines.shared import biff
+from recast_engines.shared.number_formats import Calendar, Codes, by_style
 
-FROM_1904, STRINGS, CONTINUED = 0x22, 0xFC, 0x3C
+Value = float | str | bool  # an error is its name
+
+FROM_1904, WRITER, STRINGS, CONTINUED = 0x22, 0x5C, 0xFC, 0x3C
 FORMATS, STYLES = (0x1E, 0x41E), (0x243, 0x443, 0xE0)
 # Excel 2 has the numbers below 8, and three bytes in place of a style.
 INTEGER, PACKED, PACKED_RUN, SHARED_TEXT = 0x2, 0x27E, 0xBD, 0xFD
@@ -27,10 +26,16 @@ class Book:
     def __init__(self, stream: bytes) -> None:
         self._stream = stream
         self._version, self._encoding = biff.xls_version(stream), biff.xls_encoding(stream)
-        self.from_1904 = any(data[0] for _, data in biff.xls_records(stream, 0, FROM_1904))
         self._strings: list[str] | None = None
 
-    def codes(self, start: int = 0) -> dict[int, str]:
+    def calendar(self) -> Calendar:
+        said = dict(biff.xls_records(self._stream, 0, FROM_1904, WRITER))
+        if any(said.get(FROM_1904, b"")):
+            return Calendar.FROM_1904
+        writer = biff.xls_text(said.get(WRITER, b""), 1 if self._encoding else 2, self._encoding)
+        return Calendar.LIBREOFFICE if writer.strip() == "Calc" else Calendar.EXCEL
+
+    def codes(self, start: int = 0) -> Codes:
         """The number format of each style. Before Excel 5, each sheet has its own."""
         codes: dict[int, str] = {}
         used: list[int] = []
@@ -44,47 +49,30 @@ class Book:
                 codes[len(codes) if old else biff.short(data)] = code
         return codes if self._version == 2 else by_style(codes, used)
 
-    def rows(self, start: int) -> Iterator[Row]:
-        """Cells may come in any order."""
-        rows: dict[int, dict[int, Cell]] = {}
-        for number, column, cell in self._cells(start):
-            if cell not in ("", None):
-                rows.setdefault(number, {})[column] = cell
-        for number in range(max(rows, default=-1) + 1):
-            row = rows.pop(number, {})
-            yield list(map(row.get, range(max(row, default=-1) + 1)))
-
-    def _cells(self, start: int) -> Iterator[tuple[int, int, Cell]]:
-        codes, row, column = self.codes(start), 0, 0
-
-        def number(style: int, value: float) -> Cell:
-            return number_reader(codes.get(style, ""), self.from_1904)(cells.number(value))
-
+    def cells(self, start: int) -> Iterator[tuple[int, int, int, Value]]:
+        """The row, column, style and value of each, in any order."""
+        row = column = style = 0
         for kind, data in biff.xls_records(self._stream, start, *CELLS):
             short = kind < 8 and (kind != FORMULAS[0] or self._version == 2)
             if kind in RESULTS:  # of the formula before it
-                yield row, column, biff.xls_text(data, 1 if short else 2, self._encoding)
+                yield row, column, style, biff.xls_text(data, 1 if short else 2, self._encoding)
                 continue
             row, column, style = struct.unpack_from("<3H", data)
             style, value = (data[5] & 0x3F, data[7:]) if short else (style, data[6:])
             if kind in (PACKED, PACKED_RUN):
                 for at, style, each in packed_numbers(data):
-                    yield row, at, number(style, each)
+                    yield row, at, style, each
             elif kind in TEXTS:
-                yield row, column, biff.xls_text(value, 1 if short else 2, self._encoding)
+                yield row, column, style, biff.xls_text(value, 1 if short else 2, self._encoding)
             elif kind == SHARED_TEXT:
-                yield row, column, self._shared(int.from_bytes(value[:4], "little"))
+                yield row, column, style, self._shared(int.from_bytes(value[:4], "little"))
             elif kind in FLAGS:
-                yield row, column, _flag(value[0], is_error=bool(value[1]))
+                yield row, column, style, _flag(value[0], is_error=bool(value[1]))
             elif kind in FORMULAS and value[6:8] == NO_NUMBER:
                 if value[0] in (1, 2):
-                    yield row, column, _flag(value[2], is_error=value[0] == 2)
+                    yield row, column, style, _flag(value[2], is_error=value[0] == 2)
             else:
-                yield (
-                    row,
-                    column,
-                    number(style, *struct.unpack_from("<H" if kind == INTEGER else "<d", value)),
-                )
+                yield row, column, style, struct.unpack_from("<H" if kind == INTEGER else "<d", value)[0]
 
     def _shared(self, index: int) -> str:
         if self._strings is None:
@@ -99,7 +87,7 @@ class Book:
                 yield data
 
 
-def _flag(value: int, *, is_error: bool) -> Cell:
+def _flag(value: int, *, is_error: bool) -> Value:
     return ERRORS.get(value, "#N/A") if is_error else bool(value)
 
 
@@ -133,10 +121,6 @@ def packed_numbers(data: bytes) -> Iterator[tuple[int, int, float]]:
     """The column, style and value of each."""
     run = struct.iter_unpack("<Hi", data[4 : 4 + (len(data) - 4) // 6 * 6])
     return ((at, style, unpacked(bits)) for at, (style, bits) in enumerate(run, biff.short(data, 2)))
-
-
-def by_style(codes: dict[int, str], used: list[int]) -> dict[int, str]:
-    return {style: codes.get(number) or BUILT_IN.get(number, "") for style, number in enumerate(used)}
 
 
 def unpacked(bits: int) -> float:
