@@ -139,3 +139,16 @@ def test_video_with_open_groups_plays_from_any_point(convert, tmp_path, cut):
     made = convert(source, "mp4").files[0][0]
     for start in 0, 1:
         assert len(ffmpeg(f"-ss {start} -i", made, "-frames:v 5 -s 2x2 -pix_fmt gray -f rawvideo -")) == 20
+
+
+def test_a_video_that_starts_small_gets_its_largest_size(convert, tmp_path):
+    for name, size in ("small", "64x36"), ("large", "256x144"):
+        ffmpeg(f"-f lavfi -i color=blue:s={size}:r=5:d=1 -c:v libvpx-vp9", tmp_path / f"{name}.webm")
+    (listing := tmp_path / "list").write_text("file small.webm\nfile large.webm\n")
+    ffmpeg("-f concat -i", listing, "-c copy", source := tmp_path / "call.webm")
+
+    outputs = "mp4", {"format": "png", "time": 1.5}, {"format": "webm", "width": 128}
+    for output, size in zip(outputs, [(256, 144), (256, 144), (128, 72)], strict=True):
+        [[made]] = convert(source, output).files
+        video = probe(made)["video"]
+        assert (video["width"], video["height"]) == size

@@ -105,12 +105,8 @@ class Picture:
             fitted = image.thumbnail_image(width, height=height, size="force", **profiles)
             if fitted.format != "uchar":
                 fitted = fitted.colourspace("b-w" if fitted.bands < 3 else "srgb")
-        dpi = resolution.of(image) if self._by_pillow else print_size.stated_dpi(image, self._task.format)
-        shrunk = (full_width or image.width) / image.width  # by the decoder
-        stored, turned = (image.width * shrunk, image.height * shrunk), _orientation(image) >= 5
-        if dpi and self._task.format == "tiff" and not self._by_pillow:  # its pixels were made square
-            stored, dpi = (stored[0] * max(dpi) / dpi[0], stored[1] * max(dpi) / dpi[1]), (max(dpi), max(dpi))
-        return resolution.with_dpi(fitted, dpi and print_size.refitted(dpi, stored, turned, fitted))
+        loaded_as = None if self._by_pillow else self._task.format
+        return print_size.carried(image, fitted, loaded_as, full_width, turned=_orientation(image) >= 5)
 
     def size(self, page: int) -> tuple[int, int]:
         """Width and height once upright, in square pixels."""
@@ -119,8 +115,9 @@ class Picture:
         header = self._header(page)
         width, height = header.width, header.height
         if self._task.format == "tiff" and min(header.xres, header.yres) > 0:
-            finest = max(header.xres, header.yres)  # a fax has half as many lines to the inch as columns
-            width, height = round(width * finest / header.xres), round(height * finest / header.yres)
+            width, height = (
+                round(side) for side in print_size.squared((width, height), (header.xres, header.yres))
+            )
         return (height, width) if _orientation(header) >= 5 else (width, height)
 
     def fitted(self, page: int, target: Target) -> tuple[int, int]:

@@ -2,12 +2,13 @@
 
 ffmpeg         runs ffmpeg on one file and no other; `probing` does the same with ffprobe
 source         what the file holds; `endings` notices one that was cut short, `edit_lists` a trimmed one
+boxes          the structure of an mp4 or mov file, for those two
 recording      writes and checks an audio or video file, with the arguments from `sound` and `video`
 poster         a frame of the video, or the cover art, as a picture
 filters        what `video` and `poster` both do to frames
 """
 
-from recast_engines.families.media import probing, recording
+from recast_engines.families.media import ffmpeg, probing, recording
 from recast_engines.families.media.source import Source
 from recast_engines.shared import pages
 from recast_engines.task import Task
@@ -22,6 +23,17 @@ def convert(task: Task) -> None:
         task.describe(width=width, height=height)
     for target in task.targets:
         pages.select(target.options.pages, 1)
+    try:
+        _write(source, task)
+    except ffmpeg.Outgrown:
+        assert source.video
+        source.measure_frames(source.video, task, outgrown=True)
+        for target in task.targets:
+            target.files.clear()
+        _write(source, task)
+
+
+def _write(source: Source, task: Task) -> None:
     # Everything is planned first, so that a refusal comes before any long work.
     recordings = [recording.plan(source, t, task) for t in task.targets if t.format in recording.MUXERS]
     task.expect(

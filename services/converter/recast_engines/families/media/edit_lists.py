@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-EMPTY_EDIT = -1  # a delay, which shows nothing
+from recast_engines.families.media.boxes import Span, walk
 
-Span = tuple[int, int]  # of a box's content
+EMPTY_EDIT = -1  # a delay, which shows nothing
 
 
 def trimmed_seconds(path: Path) -> dict[int, float]:
@@ -51,13 +51,4 @@ def _read(file: BinaryIO, span: Span, *kinds: bytes) -> bytes:
 
 
 def _boxes(file: BinaryIO, span: Span, wanted: bytes) -> Iterator[Span]:
-    start, end = span
-    while start + 8 <= end:
-        file.seek(start)
-        size, kind, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
-        size, header = (long_size, 16) if size == 1 else (size or end - start, 8)
-        if size < header:
-            return
-        if kind == wanted:
-            yield start + header, min(start + size, end)
-        start += size
+    return ((start, min(end, span[1])) for kind, (start, end) in walk(file, span) if kind == wanted)

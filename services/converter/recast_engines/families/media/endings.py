@@ -9,6 +9,8 @@ import struct
 from pathlib import Path
 from typing import BinaryIO
 
+from recast_engines.families.media import boxes
+
 LONGEST_OGG_PAGE = 65_307
 # What a recorder that could not seek back leaves as a chunk's size, give or take a header.
 UNKNOWN_RIFF_SIZES = (range(0x7FFF_0000, 0x8001_0000), range(0xFFFF_0000, 1 << 32))
@@ -34,15 +36,9 @@ def outgrew_header(path: Path) -> bool:
 
 
 def _boxes(file: BinaryIO) -> int:
-    end = 0
-    while len(header := _read(file, end, 16)) == 16:
-        size, kind, long_size = struct.unpack(">I4sQ", header)
-        size = long_size if size == 1 else size
-        # Phones append data of their own, which may be no box at all.
-        if size < 8 or (end + size > file.seek(0, os.SEEK_END) and kind not in (b"mdat", b"moov", b"moof")):
-            break
-        end += size
-    return end
+    """Phones append data of their own, which may be no box at all."""
+    found = boxes.walk(file, (0, file.seek(0, os.SEEK_END)))
+    return max((end for kind, (_, end) in found if kind in (b"mdat", b"moov", b"moof")), default=0)
 
 
 def _wave(file: BinaryIO) -> int:

@@ -23,6 +23,11 @@ DAMAGE = re.compile(
 )
 UNDECODED = re.compile(r"Error while decoding stream|Error submitting packet to decoder|Decoding error")
 UNPARSED = re.compile(r"Error (applying|initializing) bitstream filter")
+SIZE_GUARD = "size_guard"  # the name of a filter; see `filters.size_guard`
+
+
+class Outgrown(Exception):
+    """A video has frames that are larger than its first."""
 
 
 class Uncopyable(Exception):
@@ -60,6 +65,9 @@ def run(arguments: Sequence[str], task: Task, *, spare_packets: float = 0) -> di
                 if line.rstrip().endswith(f": {os.strerror(number)}"):
                     process.kill()
                     raise OSError(number, os.strerror(number))
+            if SIZE_GUARD in line:
+                process.kill()
+                raise Outgrown
             if UNPARSED.search(line):
                 process.kill()
                 raise Uncopyable

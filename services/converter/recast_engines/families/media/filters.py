@@ -1,5 +1,6 @@
 """The filters that turn a source's frames into progressive, square-pixel frames of standard range."""
 
+from recast_engines.families.media.ffmpeg import SIZE_GUARD
 from recast_engines.families.media.streams import Video
 from recast_engines.task import Target, Task
 
@@ -21,6 +22,14 @@ def fitted_size(video: Video, target: Target) -> tuple[int, int]:
     (width, height), box = video.shown_size, target.options
     scale = min(1, (box.width or width) / width, (box.height or height) / height)
     return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def size_guard(video: Video) -> list[str]:
+    """Fails at a frame that is larger than the first, so that no other video pays for a search for one."""
+    if video.is_measured:
+        return []
+    width, height = video.stored_size
+    return [f"crop@{SIZE_GUARD}=w='if(gt(iw*ih,{width * height}),0,iw)':h=ih:exact=1"]
 
 
 def deinterlace(video: Video) -> list[str]:

@@ -56,6 +56,7 @@ def _best_frame(source: Source, video: Video, target: Target, folder: Path, task
 def _frame(source: Source, video: Video, time: float, target: Target, folder: Path, task: Task) -> Path:
     """The frame on show at `time`. Decoding starts at the key frame before it."""
     chain = [
+        *filters.size_guard(video),
         *filters.deinterlace(video),
         # ffmpeg's exact seek gives the next frame to begin, of which there may be none.
         *("tpad=stop_mode=clone:stop=-1", "fps=1000:start_time=0", "trim=end_frame=1"),

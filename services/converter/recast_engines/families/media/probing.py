@@ -6,6 +6,7 @@ and waits to open its report, a named pipe, until the other end is opened.
 
 import json
 import os
+import re
 import select
 import subprocess
 import tempfile
@@ -61,6 +62,13 @@ def start_ahead(arguments: list[str]) -> None:
     """Have a probe ready for the next source. Files come in runs of one format, which share one path."""
     if not _ahead:
         _ahead.append(Probe(arguments))
+
+
+def frame_sizes(source: list[str], index: int, *, keys_only: bool) -> set[tuple[int, int]]:
+    command = ["ffprobe", "-v", "quiet", "-select_streams", str(index), *["-skip_frame", "nokey"] * keys_only]
+    command += ["-show_entries", "frame=width,height", "-of", "csv=p=0", *source]
+    listed = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout  # ffmpeg judges damage
+    return {(int(width), int(height)) for width, height in re.findall(rb"(?m)^(\d+),(\d+)", listed)}
 
 
 def probe_source(task: Task) -> tuple[dict[str, Any], str]:

@@ -55,6 +55,17 @@ class Source:
         lengths = [stream.seconds for stream in kept if self.demuxer != "avi" or stream.kind == "video"]
         return min(self.seconds, max(lengths, default=0))
 
+    def measure_frames(self, video: Video, task: Task, *, outgrown: bool = False) -> None:
+        """A call's recording starts small and grows. Most codecs change their size only at a key frame."""
+        for keys_only in [True, False] if outgrown else [True] * (not video.is_measured):
+            sizes = probing.frame_sizes(self.input, video.facts["index"], keys_only=keys_only)
+            largest = max(video.stored_size, *sizes, (0, 0), key=math.prod)
+            task.check_limit("megapixels", math.prod(largest) / MEGA)
+            if largest != video.stored_size:
+                video.stored_size, video.grows = largest, True
+                break
+        video.is_measured = True
+
     def _describe(self, streams: list[Stream], task: Task) -> None:
         if any(stream.facts.get("codec_tag_string") in ENCRYPTED_TAGS for stream in streams):
             message = "The file is copy-protected, so it cannot be converted."

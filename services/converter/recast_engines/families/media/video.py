@@ -45,6 +45,9 @@ class Encoding(NamedTuple):
 
 def plan(source: Source, video: Video, target: Target, task: Task, *, may_copy: bool) -> Encoding:
     codec = CODECS[target.format]
+    is_boxed = target.options.width or target.options.height
+    if is_boxed and filters.fitted_size(video, target) == video.shown_size and _fits(source, video, target):
+        source.measure_frames(video, task)  # a copy's later frames must fit the box too
     # 4:2:0 stores colour for blocks of 2x2 pixels. Rounding down keeps the picture inside the box.
     width, height = (max(2, side // 2 * 2) for side in filters.fitted_size(video, target))
     if may_copy and (width, height) == video.shown_size and _fits(source, video, target):
@@ -71,7 +74,7 @@ def _fits(source: Source, video: Video, target: Target) -> bool:
     return (
         (video.codec, video.pixels, video.pixel_aspect) == (CODECS[target.format].name, "yuv420p", 1)
         and not (target.options.quality or target.options.bitrate or video.is_interlaced or video.is_hdr)
-        and not (video.is_cropped or video.trimmed_seconds * video.rate > 0.5)
+        and not (video.is_cropped or video.grows or video.trimmed_seconds * video.rate > 0.5)
         and not video.facts.get("closed_captions")  # they lie between the frames, and an encoder keeps them
         and not (video.rotation and target.format == "webm")  # only MP4 can tell a player to turn it
         and source.demuxer != "avi"  # it does not record the order in which frames are shown
@@ -79,7 +82,7 @@ def _fits(source: Source, video: Video, target: Target) -> bool:
 
 
 def _filters(video: Video, size: tuple[int, int], target: Target, task: Task) -> list[str]:
-    chain = filters.deinterlace(video)
+    chain = [*filters.size_guard(video), *filters.deinterlace(video)]
     keeps_alpha = video.has_alpha and target.format == "webm"
     if video.has_alpha and not keeps_alpha:
         task.warn("transparency_flattened", f"Transparent areas became white in the {target.format} file.")
