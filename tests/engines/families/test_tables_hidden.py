@@ -162,3 +162,24 @@ def test_values_that_a_format_hides_and_early_dates(convert, tmp_path):
         assert "number format hides, which are in the csv" in said(result)
         for left in rows(result, 1), rows(convert(result.files[2][0], without)):
             assert [",".join(row[1:]) for row in left[:-1]] == list(shown.values()), format
+
+
+def test_what_a_pages_style_sheet_hides(convert):
+    page = b"""<link rel=stylesheet href=site.css><style><!--
+    body, .gone, #secret, del, tr.old > td, a:nonsense, .on::after { display: none }
+    .gone.back { display: table-cell } .veiled { visibility: hidden } .strong { display: none !important }
+    @media print { .web { display: none } } @media screen { .paper { display: none } }
+    @media (max-width: 40em) { .wide { display: none } }
+    --></style><style media=print>td { display: none }</style>
+    <table><tr><td class=on>a<td class=gone>Okapi<td class="gone back">b<td class=web>c
+    <tr id=secret><td>Quokka<tr class=old><td>Tapir<tr class=veiled><td>Numbat<tr class=paper><td>Bilby
+    <tr><td class=wide>1<del>Wombat</del><td style="visibility: hidden"><div>Quoll<td>3
+    <tr><td class=gone style="display: block">4<td class=strong style="display: block">Dunnart
+    <td class=veiled>Smew<b style="visibility: visible">5</b>Scaup<td class="d-none d-md-table-cell">6
+    <tr class=d-none><td>Eider</table></body></html><table><tr><td>caf&eacute; &lt;b></table>"""
+    result = convert(page, "csv", {"format": "csv", "hidden": True}, name="a.html")
+    assert rows(result) == [["a", "b", "c"], ["1", "", "3"], ["4", "5", "6"]]
+    assert rows(result, file=1) == [["café <b>"]]
+    assert all(word in result.files[1][0].read_text() for word in ("Okapi", "Numbat", "Quoll", "Eider"))
+    with samples.refused("unsupported_conversion", "set `hidden`"):
+        convert(b"<style>div{display:none}</style><div><table><tr><td>a</table></div>", "csv", name="a.html")

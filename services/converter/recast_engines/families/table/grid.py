@@ -1,4 +1,4 @@
-"""The hidden rows, columns and values of a sheet, and its merged cells. One that has none never comes here."""
+"""A sheet's hidden rows, columns and values, and its merged cells. One that has none never comes here."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass

@@ -4,26 +4,31 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from html.parser import HTMLParser
+from typing import TextIO
+
+from lxml import etree
 
 from recast.errors import ErrorCode, RequestError
 from recast_engines.families.table.table import Sheet
 from recast_engines.shared.decoding import open_text
 from recast_engines.shared.delimited import without_equals
+from recast_engines.shared.hidden import html as hiding
 from recast_engines.shared.hidden.workbooks import Hiding, Merge
 from recast_engines.task import MEGA, Task
 
 BLOCK_CHARACTERS = 1 << 18
 SECONDS_PER_MEGABYTE = 1
+TREE_MEMORY_PER_MEGABYTE = 30
 MOST_COLUMNS, MOST_COLUMN_SPAN, MOST_ROW_SPAN = 1 << 14, 1000, 65_534
 # Excel keeps its settings in `xml`, and LibreOffice a cell's comment in `comment`.
 UNSEEN = ("script", "style", "title", "template", "xml", "comment")
 COMMENT_MARK = ("class", "msocomanch")  # Excel's [1] after the cell's text
 BREAKS = ("br", "p", "div", "li")
-NOT_DISPLAYED = re.compile(r"(?<![\w-])display\s*:\s*none", re.IGNORECASE)
-# Those with no end tag, and those that a script shows once the page has loaded.
-NEVER_HIDDEN = ("area", "base", "br", "col", "colgroup", "embed", "hr", "img", "input", "link", "meta",
-                "param", "source", "track", "wbr", "html", "head", "body")  # fmt: skip
+UNDISPLAYED = "data-recast-undisplayed"
+NO_END_TAG = ("area", "base", "br", "col", "colgroup", "embed", "hr", "img", "input", "link", "meta",
+              "param", "source", "track", "wbr", "head")  # fmt: skip
 ENDED_BY_THE_NEXT = ("p", "li", "dt", "dd", "option")
 ROW_HOLDERS = ("table", "template")
 LEVELS = {"table": 0, "caption": 1, "thead": 1, "tbody": 1, "tfoot": 1, "tr": 2, "td": 3, "th": 3}
@@ -33,13 +38,17 @@ SPACES = re.compile(r"[ \t\r\n\f]+")
 def sheets(task: Task, encoding: str | None, *, hidden: bool) -> Iterator[Sheet]:
     """`hidden` includes what the page does not display."""
     task.expect(seconds=task.source.stat().st_size / MEGA * SECONDS_PER_MEGABYTE)
-    page = Page(task, hidden=hidden)
+    page = Page(task)
     with open_text(task, encoding) as file:
-        while block := file.read(BLOCK_CHARACTERS):
+        for block in _blocks(file) if hidden else _as_shown(file, task):
             page.feed(block)
     page.close()
     if not (grids := [grid for grid in page.grids if grid.has_text]):
         message = "The page has no table, so it cannot become one; convert it to txt or pdf."
+        if page.hides_a_table:
+            message = (
+                "The page shows no table, so it cannot become one; set `hidden` to get those that it hides."
+            )
         raise RequestError(ErrorCode.UNSUPPORTED_CONVERSION, message)
     if page.has_other_text:
         task.warn("content_dropped", "Only the page's tables were converted, not the text around them.")
@@ -51,6 +60,33 @@ def sheets(task: Task, encoding: str | None, *, hidden: bool) -> Iterator[Sheet]
         yield Sheet(
             rows=rows, name=name, filler="", hiding=Hiding(merged=list(grid.all_merged())), text_columns=texts
         )
+
+
+def _blocks(file: TextIO) -> Iterator[str]:
+    """Each ends at the end of a line, so that none divides a word."""
+    return (block + file.readline() for block in iter(partial(file.read, BLOCK_CHARACTERS), ""))
+
+
+def _as_shown(file: TextIO, task: Task) -> Iterator[str]:
+    """With a mark on what is not displayed, and without invisible text. Most pages pass unchanged."""
+    start = file.tell()
+    may_hide = any(map(hiding.may_hide, _blocks(file)))
+    file.seek(start)
+    if not may_hide:
+        return _blocks(file)
+    size = task.source.stat().st_size / MEGA
+    task.expect(seconds=size * SECONDS_PER_MEGABYTE, megabytes=size * TREE_MEMORY_PER_MEGABYTE)
+    found = hiding.find(root := hiding.parse(markup := file.read()))
+    if not (found.undisplayed or found.invisible):
+        return iter([markup])
+    for element in found.undisplayed:
+        if element.tag not in NO_END_TAG:
+            element.set(UNDISPLAYED, "1")
+    for element in found.invisible:
+        element.text = None
+        for child in element:
+            child.tail = None
+    return iter([etree.tostring(root, method="html", encoding=str)])
 
 
 class Grid:
@@ -153,19 +189,20 @@ class Unseen:
 class Page(HTMLParser):
     """End tags are optional in a table, so a start tag also ends what came before it."""
 
-    def __init__(self, task: Task, *, hidden: bool) -> None:
+    def __init__(self, task: Task) -> None:
         super().__init__()
         self.grids: list[Grid] = []
-        self.has_other_text = self.has_pictures = False
-        self._task, self._keeps_hidden = task, hidden
+        self.has_other_text = self.has_pictures = self.hides_a_table = False
+        self._task = task
         self._open: list[Grid] = []
         self._unseen: Unseen | None = None
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.hides_a_table |= tag == "table" and bool(self._unseen or (UNDISPLAYED, "1") in attrs)
         if self._unseen and self._unseen.holds_start(tag):
             return
         self._unseen = None
-        if tag in UNSEEN or (attrs and self._is_hidden(tag, attrs)):
+        if tag in UNSEEN or (attrs and (COMMENT_MARK in attrs or (UNDISPLAYED, "1") in attrs)):
             if self._open and tag in LEVELS:
                 self._divide(tag)
             self._unseen = Unseen(tag, in_table=bool(self._open))
@@ -194,17 +231,6 @@ class Page(HTMLParser):
             self._open.pop().end_section()
         elif self._open and tag != "br":
             self._divide(tag)
-
-    def _is_hidden(self, tag: str, attrs: list[tuple[str, str | None]]) -> bool:
-        """By its own attributes. Style sheets are not read."""
-        if tag in NEVER_HIDDEN or (tag in ENDED_BY_THE_NEXT and not self._open):
-            return False
-        if COMMENT_MARK in attrs:
-            return True
-        return not self._keeps_hidden and any(
-            name == "hidden" or (name == "style" and NOT_DISPLAYED.search(value or ""))
-            for name, value in attrs
-        )
 
     def handle_data(self, data: str) -> None:
         if self._unseen:
