@@ -39,7 +39,7 @@ def test_an_editable_copy_keeps_it_hidden(convert, sources, format, target):
     result = convert(sources[format], target, {"format": target, "hidden": False})
     [[usual], [emptied]] = result.files
     assert set(workbooks.kinds(workbooks.find(usual, target))) == set(MARKERS.values())
-    for path, kinds in (usual, ()), (emptied, (Hidden.ROWS, Hidden.COLUMNS)):
+    for path, kinds in (usual, ()), (emptied, (Hidden.ROWS, Hidden.COLUMNS, Hidden.CELLS)):
         content = b"".join(unzipped(path.read_bytes()).values()).decode("latin-1")
         assert {word for word in MARKERS if word not in content} == {
             w for w in MARKERS if MARKERS[w] in kinds

@@ -57,9 +57,11 @@ class Source:
 
     def measure_frames(self, video: Video, task: Task, *, outgrown: bool = False) -> None:
         """A call's recording starts small and grows. Most codecs change their size only at a key frame."""
-        for keys_only in [True, False] if outgrown else [True] * (not video.is_measured):
+        if video.is_measured:
+            return
+        for keys_only in (True, False) if outgrown else (True,):
             sizes = probing.frame_sizes(self.input, video.facts["index"], keys_only=keys_only)
-            largest = max(video.stored_size, *sizes, (0, 0), key=math.prod)
+            largest = max([video.stored_size, *sizes], key=math.prod)
             task.check_limit("megapixels", math.prod(largest) / MEGA)
             if largest != video.stored_size:
                 video.stored_size, video.grows = largest, True
