@@ -149,16 +149,17 @@ def test_masks_clips_and_patterns_hide_only_what_does_not_show(convert):
         f"q /Pattern cs /Scaled scn {page}Q {unseen}": "Recognised",
         f"q /Pattern cs /Hatch scn {page}Q {unseen}": "",
         f"q 0.75 g {page}Q {unseen}": "",
-        f"q /Clear gs 300 0 0 300 0 0 cm /Scan Do Q {unseen}": "",
+        f"q /Clear gs /Scanned Do Q {unseen}": "",
     }
     source = build(
         list(pages),
-        tree="/Resources<</Font<</F @font>>/XObject<</Group @group/Scan @scan>>"
+        tree="/Resources<</Font<</F @font>>/XObject<</Group @group/Scanned @scanned>>"
         "/Pattern<</Whole @whole/Scaled @scaled/Hatch @hatch>>"
         "/ExtGState<</Left<</SMask<</S/Alpha/G @left>>>>/Half<</ca 0.1>>/Clear<</ca 0>>>>>>",
         left=form("0 0 100 300 re f", "/Group<</S/Transparency>>"),
         group=form(words("Inside") + words("Outside", x=200), "/Group<</S/Transparency>>"),
         scan=image("scan"),
+        scanned=form("300 0 0 300 0 0 cm /Scan Do", "/Resources<</XObject<</Scan @scan>>>>"),
         whole=tiles("300 0 0 300 0 0 cm /Scan Do", 300),
         scaled=tiles("/Scan Do", 1).replace("/XStep", "/Matrix[300 0 0 300 0 0]/XStep"),
         hatch=tiles("0 0 2 8 re f", 8),

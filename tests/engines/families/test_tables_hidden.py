@@ -150,7 +150,8 @@ def test_values_that_a_format_hides_and_early_dates(convert, tmp_path):
         for cell in row[code in shown :]:
             cell.number_format = code
     xlsx = samples.saved(book)
-    by_calc = samples.written_by_libreoffice({"xlsx:xls": xlsx, "xlsx:ods": xlsx}, tmp_path)
+    by_calc = samples.written_by_libreoffice({"xlsx:xls": xlsx}, tmp_path)
+    by_calc["ods"] = convert(xlsx, "ods", name="a.xlsx").files[0][0].read_bytes()
     by_calc["xlsx"] = convert(by_calc["ods"], "xlsx", name="a.ods").files[0][0].read_bytes()
     excel = ["1900-01-01", "1900-01-02", "1900-02-28", "1900-02-29", "1900-03-01"]
     calc = ["1899-12-31", "1900-01-01", "1900-02-27", "1900-02-28", "1900-03-01"]
