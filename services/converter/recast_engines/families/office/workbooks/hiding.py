@@ -52,7 +52,7 @@ def overlook_empty_cells(draft: Draft, sheets: list[Hiding], targets: list[Targe
     """Take back the report of hidden rows or columns that hold nothing. Many sheets hide all unused ones."""
     parts = {sheet.position: sheet.part for sheet in draft.sheets}
     shown = [(parts[each.position], each) for each in sheets if each.position in parts and not each.hidden]
-    for kind in rule.GRID:
+    for kind in Hidden.ROWS, Hidden.COLUMNS:
         if not any(
             kind in sheet.kinds and _may_hide_content(draft, part, sheet, kind) for part, sheet in shown
         ):
