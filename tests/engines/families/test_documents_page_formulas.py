@@ -27,7 +27,8 @@ def test_the_usual_ones_are_calculated(convert):
         'IF {PAGE} < {NUMPAGES} "Over"',
     ]
     footer = paragraph(*(piece for code in formulas for piece in (nested(code, "9"), "|")))
-    result = convert(docx(PAGES, footer=footer), "pdf")
+    result = convert(docx(PAGES, footer=footer), "pdf", "odt")
+    assert margins(convert(result.files[1][0], "pdf")) == margins(result)
     assert margins(result) == ["2|0|2|More|Over|", "3|1|2|More|Over|", "4|2|2|End||"]
     assert codes(result) == []
 

@@ -116,6 +116,8 @@ def test_a_hidden_member_of_a_group_in_a_doc(convert, tmp_path):
             table[at : at + 6] = b"\xbf\x03\2\0\2\0"
         file.write_stream("1Table", bytes(table))
     check(convert, path, ["Plain"], ["Memberword", "Innerword", "Otherword"], {Hidden.OBJECTS})
+    copy = convert(path, "docx").files[0][0]
+    assert found(["Plain", "Memberword", "Innerword"], convert(copy, "pdf").files[0]) == {"Plain"}
 
 
 def test_a_hidden_group_in_an_rtf(convert):

@@ -67,7 +67,7 @@ def settle(document: Document, editable: bool, task: Task) -> bool:
                 part.edited = True
                 become_span(field, None if _saved(field) else _calculated(field, task))
         for field in () if editable else list(part.root.iter(*(TEXT + name for name in DERIVED))):
-            if _saved(field) and not (unfilled and field.tag == f"{TEXT}sequence"):
+            if _saved(field) and not (unfilled and field.tag == f"{TEXT}sequence") and not _runs(field):
                 part.edited = True
                 become_span(field)
         for cell in () if editable else part.root.iterfind(f".//{TABLE}table-cell[@{TABLE}formula]"):
@@ -80,6 +80,12 @@ def settle(document: Document, editable: bool, task: Task) -> bool:
 
 def _saved(field: Node) -> bool:
     return any(field.itertext())
+
+
+def _runs(field: Node) -> bool:
+    """In a header or a footer, a variable differs from page to page."""
+    in_margin = next(field.iterancestors("{*}master-page"), None) is not None
+    return in_margin and field.tag in (f"{TEXT}variable-get", f"{TEXT}expression")
 
 
 def _entries(index: Node) -> list[str]:
