@@ -54,7 +54,7 @@ def _print(target: Target, task: Task) -> None:
     else:
         task.afterwards.callback(_next_page)
         task.afterwards.callback(page.close)
-    layout.prepare(page, site, target)
+    layout.prepare(page, site, target, task)
     page.load(site, scripts=scripts.run)
     settled = settling.settle(page, task.limits.base_seconds * SHARE_OF_TIME_FOR_SETTLING + seconds)
     layout.write_pdf(page, site, target, task)

@@ -1,12 +1,16 @@
 """Put a page on paper. The work inside the page is done by the scripts in `fitting/`."""
 
+import copy
 import json
+import posixpath
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.browser import covering, finishing, paper, print_css
+from recast_engines.families.browser import covering, finishing, paper, pictures, print_css
 from recast_engines.families.browser.devtools import Refused
 from recast_engines.families.browser.page import Page
 from recast_engines.families.browser.paper import Paper
@@ -18,6 +22,7 @@ FOLDER = Path(__file__).parent
 DEFAULTS = (FOLDER / "layout.css").read_text()
 SCRIPT = "".join(path.read_text() for path in sorted(FOLDER.glob("fitting/*.js")))
 SYMBOLS = json.dumps({name: symbol_fonts.table(name) for name in symbol_fonts.FAMILIES})
+LINK = re.compile(r"""<link\s[^<>]{0,200}?href=["']?([^"'<>?:]{1,200}\.css)""")
 LANGUAGE = re.compile(r"<\w[^<>]{0,200}\slang\s*=", re.IGNORECASE)
 LOSSES = {
     "cut": "Part of the page does not fit its box or the paper, and is cut off.",
@@ -27,16 +32,19 @@ LOSSES = {
 }
 
 
-def prepare(page: Page, site: Site, target: Target) -> None:
+def prepare(page: Page, site: Site, target: Target, task: Task) -> None:
     """Before the page loads: its scripts and media queries are to see the paper, and not a screen."""
+    pictures.check_embedded(site.text, task)
     page.call("Emulation.setEmulatedMedia", media="print")
-    declared = print_css.first_page_rule(site.text)
+    declared = print_css.first_page_rule("".join([*_linked_sheets(site), site.text]))
     _set_window(page, paper.choose(target.options.page_size, target.options.margin, declared))
 
 
 def write_pdf(page: Page, site: Site, target: Target, task: Task) -> None:
-    linked = [site.get(name) for name in list(site.asked) if name.lower().endswith(".css")]
-    sheets = [each.content.decode(errors="replace") for each in linked if each]
+    for content in _loaded(site, pictures.SUFFIXES):
+        pictures.check(content, task)
+    sheets = [content.decode(errors="replace") for content in _loaded(site, (".css",))]
+    pictures.check_embedded("".join(sheets), task)
     css = print_css.of_page(site.text, sheets)
     chosen = _choose_paper(page, target)
     report = _fit(page, chosen, css, target)
@@ -58,6 +66,20 @@ def write_pdf(page: Page, site: Site, target: Target, task: Task) -> None:
             raise pages.no_such_pages() from None
         raise
     finishing.finish(path, report["headings"], report["properties"], bool(target.options.pdfa), task)
+
+
+def _linked_sheets(site: Site) -> list[str]:
+    """This only looks ahead: a link in a comment must not count as one that the page uses."""
+    ahead = copy.copy(site)
+    ahead.asked = {}
+    paths = (posixpath.join(posixpath.dirname(site.entry), link) for link in LINK.findall(site.text))
+    sheets = (ahead.get(posixpath.normpath(unquote(path)).lstrip("/")) for path in paths)
+    return [sheet.content.decode(errors="replace") for sheet in sheets if sheet]
+
+
+def _loaded(site: Site, suffixes: tuple[str, ...]) -> Iterator[bytes]:
+    names = [name for name, exists in site.asked.items() if exists and name.lower().endswith(suffixes)]
+    return (found.content for found in map(site.get, names) if found)
 
 
 def _set_window(page: Page, chosen: Paper) -> None:
@@ -83,8 +105,7 @@ def _fit(page: Page, chosen: Paper, css: str, target: Target) -> Any:
     size = target.options.page_size or "A4"
     margin = target.options.margin or (f"{paper.DEFAULT_MARGIN}px" if chosen.has_room_for_margins else "0")
     settings = {
-        "defaults": DEFAULTS,
-        "paper": f"size: {size}; margin: {margin}",
+        "defaults": f"{DEFAULTS} @page {{ size: {size}; margin: {margin} }}",
         "margins": chosen._asdict(),
         "namesSymbolFont": any(name in css for name in symbol_fonts.FAMILIES),
     }
@@ -98,8 +119,8 @@ def _check(report: Any, page: Page, site: Site, task: Task) -> None:
     task.check_limit("megapixels", report["pixels"] / MEGA)
     for loss in report["losses"]:
         task.warn("content_dropped", LOSSES[loss])
-    if any(address.partition("#")[0] not in page.gate.refused for address in report["undrawn"]):
-        task.warn("content_dropped", "A picture in the page is damaged, and was left out.")
+    if any(address.partition("#")[0] not in page.blocked for address in report["undrawn"]):
+        task.warn("content_dropped", pictures.DAMAGED)
     if not page.scripts and (report["hasCanvas"] or report["isEmpty"]) and "<script" in site.text.lower():
         task.warn(
             "content_dropped", "What the page's scripts would draw is missing, because they did not run."

@@ -92,7 +92,8 @@ function grow(boxes) {
     for (; box && !before.has(box); box = parentOf(box)) {
       const style = getComputedStyle(box), around = parentOf(box) && getComputedStyle(parentOf(box));
       before.set(box, {
-        height: style.height, outer: rectOf(box).height, top: style.top, isPositioned: isPositioned(style),
+        height: style.height, rect: rectOf(box), top: style.top, bottom: style.bottom,
+        isPositioned: isPositioned(style),
         isInColumn: around?.display.endsWith("flex") && around.flexDirection.startsWith("column"),
         rows: style.display.endsWith("grid") && style.gridTemplateRows.includes("px") && style.gridTemplateRows,
         clipsSides: !isRoot(box) && ["hidden", "clip"].includes(style.overflowX),
@@ -101,22 +102,28 @@ function grow(boxes) {
   }
   for (const [box, was] of before) {
     force(box, {height: "auto", "max-height": "none", "overflow-y": "visible", contain: "none"});
-    if (was.outer <= innerHeight + 1) force(box, {"min-height": was.height});
+    if (was.rect.height <= innerHeight + 1) force(box, {"min-height": was.height});
     force(box, {"overflow-x": was.clipsSides ? "clip" : "visible"});
     if (was.isInColumn) force(box, {"flex-basis": "auto", "flex-shrink": "0"});
     if (was.rows) force(box, {"grid-template-rows": was.rows.replace(/[\d.]+px/g, "minmax($&, auto)")});
     if (was.isPositioned) force(box, {position: "absolute", top: was.top, bottom: "auto"});
   }
-  // What is pinned below a positioned pane moves down with the end of the box that holds both.
-  for (const [box, was] of before) {
-    const growth = was.isPositioned ? rectOf(box).height - was.outer : 0;
-    if (growth <= 1) continue;
-    const root = box.ownerDocument.documentElement, parent = box.offsetParent;
-    const holder = parent && getComputedStyle(parent).position !== "static" ? parent : root;
-    const height = (holder === root ? innerHeight : before.get(holder)?.outer ?? 0) + growth;
-    if (height > rectOf(holder).height) force(holder, {"min-height": pixels(holder, height)});
-    if (holder === root) force(root, {position: "relative"});
-  }
+  // The tallest positioned pane in each box joins the flow, so that what is pinned below it moves down.
+  const panes = [...before].filter(([box, was]) => was.isPositioned && rectOf(box).height > was.rect.height + 1);
+  panes.sort(([one], [other]) => rectOf(one).bottom - rectOf(other).bottom);
+  for (const [parent, [box, was]] of new Map(panes.map(pane => [parentOf(pane[0]), pane]))) joinFlow(box, parent, was);
+}
+
+function joinFlow(box, parent, was) {
+  const place = rectOf(box), root = box.ownerDocument.documentElement;
+  if (getComputedStyle(parent).display === "block") force(parent, {display: "flow-root"});
+  force(root, {position: "relative"});
+  force(box, {position: "relative", inset: "auto", margin: "0", "box-sizing": "border-box", width: pixels(box, place.width)});
+  const now = rectOf(box), start = getComputedStyle(parent).direction === "rtl" ? "right" : "left";
+  force(box, {
+    [`margin-${start}`]: pixels(box, start === "left" ? place.left - now.left : now.right - place.right),
+    "margin-top": pixels(box, place.top - now.top), "margin-bottom": `max(0px, ${was.bottom})`,
+  });
 }
 
 function openPanes(found, changed) {
@@ -159,7 +166,8 @@ function shrinkToPaper() {
   const needed = widthNeeded();
   if (needed > 1) for (const box of [root, document.body ?? root]) force(box, {overflow: "visible"});
   if (needed <= CHROMIUM_SHRINKS_BY) return needed;
-  force(root, {zoom: getComputedStyle(root).zoom * Math.max(0.995 / needed, SMALLEST_SCALE * CHROMIUM_SHRINKS_BY)});
+  const body = document.body ?? root;  // to zoom the root would shrink the paper's margins too
+  force(body, {zoom: getComputedStyle(body).zoom * Math.max(0.995 / needed, SMALLEST_SCALE * CHROMIUM_SHRINKS_BY)});
   return widthNeeded();
 }
 

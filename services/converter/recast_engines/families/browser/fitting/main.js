@@ -2,13 +2,15 @@
 
 function fit(settings) {
   const report = {families: [], ownFamilies: [], characters: "", pixels: 0, undrawn: [], losses: [], hasCanvas: false};
-  addDefaultPaper(settings.paper);
+  if (!document.documentElement) document.append(document.createElement("html"));  // a script removed it
   const found = fitDocument(document, settings, report);
   if (found.depth > DEEPEST) return {isTooDeep: true};
   if (!bringInFromTheLeft(found)) report.losses.push("cut");
   const needed = shrinkToPaper();
   if (needed > CHROMIUM_SHRINKS_BY) report.losses.push("wide");
   const shrinking = Math.min(needed, CHROMIUM_SHRINKS_BY);
+  avoidEmptyLastPage();
+  mendAnchors();
   fitPictures(found, innerHeight * shrinking);
   const meta = name => [...document.querySelectorAll(`meta[name="${name}" i]`)].map(tag => tag.content).join(", ");
   return {
@@ -27,7 +29,7 @@ function fitDocument(document, settings, report) {
   }
   const found = survey(document), isTop = document === window.document;
   if (found.depth > DEEPEST) return found;
-  for (const root of found.roots.slice(1)) addDefaults(root, settings.defaults);
+  for (const root of found.roots.slice(1)) addShadowDefaults(root, settings.defaults);
   for (const box of found.skipped) force(box, {"content-visibility": "visible"});
   for (const box of found.sticky) force(box, {position: "relative", inset: "auto"});
   replaceSymbols(found, settings.symbols);
@@ -80,12 +82,7 @@ function describe(found, report) {
     }
   }
   report.characters += [...characters].join("");
-  const addresses = [...found.backgrounds].flatMap(images => [...images.matchAll(/url\("([^"]+)"\)/g)]);
-  // The browser still has the backgrounds that are the page's own, so these need no loading.
-  const backgrounds = addresses
-    .filter(([, address]) => address.startsWith("data:image/") && !address.includes("\\"))
-    .map(([, src]) => Object.assign(new Image(), {src}));
-  for (const picture of [...found.pictures, ...backgrounds]) {
+  for (const picture of found.pictures) {
     report.hasCanvas ||= picture.localName === "canvas";
     if (picture.localName !== "img" || !picture.complete || !picture.currentSrc) continue;
     if (!/^data:image\/svg|\.svg$/.test(picture.currentSrc)) {

@@ -39,19 +39,38 @@ function declaredPaper(overruled) {
   return declared;
 }
 
-// Layers do not rank @page rules, so this one says only what the page's own leave open.
-function addDefaultPaper(properties) {
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync(`@page { ${properties} }`);
-  for (const rule of ownPageRules().filter(rule => !rule.selectorText)) {
-    for (const property of rule.style) sheet.cssRules[0].style.removeProperty(property);
-  }
-  document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
+// They come before the page's own sheets: Chromium ranks @page rules by their sheet, and not by their selector.
+function addDefaults(document, css) {
+  const style = document.createElementNS("http://www.w3.org/1999/xhtml", "style");
+  style.textContent = css;
+  (document.head ?? document.documentElement)?.prepend(style);
 }
 
-function addDefaults(root, css) {
-  const sheet = new (root.ownerDocument ?? root).defaultView.CSSStyleSheet();
+function addShadowDefaults(root, css) {
+  const sheet = new root.ownerDocument.defaultView.CSSStyleSheet();
   sheet.replaceSync(css);
-  root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
-  [...root.styleSheets].find(isReadable)?.insertRule("@layer recast;", 0);
+  root.adoptedStyleSheets = [sheet, ...root.adoptedStyleSheets];
+}
+
+// The body's margins around a box as tall as the window, or a break after the last page, would add an empty one.
+function avoidEmptyLastPage() {
+  const {documentElement: root, body} = document;
+  if (!body) return;
+  const {marginTop, marginBottom} = getComputedStyle(body), excess = root.scrollHeight - innerHeight;
+  if (excess > 0 && excess <= parseFloat(marginTop) + parseFloat(marginBottom)) force(body, {"margin-block": "0"});
+  const ending = [];
+  let last = body.lastChild;
+  for (; last && isBlank(last); last = last.previousSibling) if (last.nodeType === Node.ELEMENT_NODE) ending.push(last);
+  const breaks = (box, side) => box?.nodeType === Node.ELEMENT_NODE && getComputedStyle(box)[side] === "page";
+  if (breaks(last, "breakAfter") || ending.some(box => breaks(box, "breakBefore") || breaks(box, "breakAfter"))) {
+    for (const box of ending) force(box, {display: "none"});
+  }
+}
+
+function isBlank(node) {
+  if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeType !== Node.TEXT_NODE || !node.data.trim();
+  if (getComputedStyle(node).display === "none") return true;
+  const isBare = !node.shadowRoot && !hasBackground(node) && getComputedStyle(node).borderStyle === "none";
+  const isGenerated = ["::before", "::after"].some(part => getComputedStyle(node, part).content !== "none");
+  return ["br", "p", "div"].includes(node.localName) && isBare && !isGenerated && [...node.childNodes].every(isBlank);
 }

@@ -26,7 +26,7 @@ function force(element, rules) {
 
 function survey(document) {
   const found = {
-    document, roots: [document], texts: new Map(), backgrounds: new Set(), isBeyondLatin: false, depth: 0,
+    document, roots: [document], texts: new Map(), isBeyondLatin: false, depth: 0,
     pictures: [], frames: [], fields: [], fences: [], players: [], headings: [],
     clipping: [], positioned: [], sticky: [], skipped: [], shifted: [],
   };
@@ -35,10 +35,9 @@ function survey(document) {
     if (style.display === "none" || (found.depth = Math.max(found.depth, depth)) > DEEPEST) return;
     if (Object.hasOwn(KINDS, element.localName)) found[KINDS[element.localName]].push(element);
     else if (style.overflow !== "visible") found.clipping.push(element);
-    const position = style.position, background = style.backgroundImage;
+    const position = style.position;
     if (position === "sticky") found.sticky.push(element);
     else if (position === "absolute" || position === "fixed") found.positioned.push(element);
-    if (background !== "none") found.backgrounds.add(background);
     if (element.localName !== "td") {  // the cells of a long table are most of the work, and have none of these
       if (style.contentVisibility === "auto") found.skipped.push(element);
       if (position !== "static" || style.marginLeft[0] === "-") found.shifted.push(element);

@@ -60,3 +60,11 @@ function misspelledHeadings(found) {
     return lines.some(line => line.top >= lines[0].bottom - lines[0].height / 2 || line.width > innerWidth * 0.9);
   }).map(heading => heading.innerText);
 }
+
+// The page is also the index of its folder, so a link such as ./#prices leads to a place in it.
+function mendAnchors() {
+  const folder = new URL(".", location.href).href;
+  for (const link of document.querySelectorAll('a[href*="/#"]')) {
+    if (link.href === folder + link.hash) link.href = link.hash;
+  }
+}

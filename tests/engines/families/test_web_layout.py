@@ -1,0 +1,190 @@
+"""What a printed web page looks like. The tests of paper, encodings and limits are in test_markup.py."""
+
+import base64
+import re
+from contextlib import closing
+
+import pikepdf
+import pypdfium2
+import pytest
+
+from tests.engines.samples import codes, has_colour, look, page_texts, picture, refused, zipped
+
+WORDS = [f"word{number}" for number in range(70)]
+LINES = "".join(f"<div>{word}</div>" for word in WORDS)
+
+
+@pytest.fixture
+def printed(convert):
+    def printed(text, warnings=(), **options):
+        result = convert(f"<!DOCTYPE html>{text}".encode(), {"format": "pdf", **options}, name="a.html")
+        assert codes(result) == list(warnings)
+        return result.files[0][0]
+
+    return printed
+
+
+def words(path):
+    return " ".join(page_texts(path)).split()
+
+
+def places(path):
+    """For each page, the left, bottom, right and top of each of its words."""
+    with closing(pypdfium2.PdfDocument(path)) as pdf:
+        texts = [page.get_textpage() for page in pdf]
+        rects = [[text.get_rect(index) for index in range(text.count_rects())] for text in texts]
+        return [
+            {t.get_text_bounded(*r).strip(): r for r in each} for t, each in zip(texts, rects, strict=True)
+        ]
+
+
+def bookmarks(path):
+    with closing(pypdfium2.PdfDocument(path)) as pdf:
+        return [(each.level, each.get_title()) for each in pdf.get_toc()]
+
+
+def unpacked(path):
+    with pikepdf.open(path) as pdf:
+        return b"".join(
+            each.unparse(resolved=True) for each in pdf.objects if isinstance(each, pikepdf.Object)
+        )
+
+
+def embedded(content):
+    return f"data:image/png;base64,{base64.b64encode(content).decode()}"
+
+
+def test_forms_symbols_and_formulas_look_as_in_a_browser(printed):
+    pdf = printed(
+        "<form style='height: 9px; overflow: auto'><input name=style value=Leiden> "
+        "<input type=password size=2 value=SECRETSECRET><input type=hidden value=SECRET></form>"
+        "<dialog>SECRET</dialog><p><font face=Wingdings>J</font> <b style='font: 1em Symbol'>&#xF0B7; ab</b> "
+        "<style>i::before { content: '\\F0FC'; font-family: Wingdings }</style><i></i>"
+        "<p><math><mfenced><mn>7</mn><mn>8</mn></mfenced><mfrac><mn>1</mn><mn>2</mn></mfrac></math>"
+    )
+    text = "".join(words(pdf))
+    assert "SECRET" not in text and text.startswith("Leiden••") and "☺•αβ✓(7,8)" in text
+    [page] = places(pdf)
+    assert page["1"][1] > page["2"][3]
+
+
+def test_media_queries_named_pages_and_margin_boxes(printed):
+    page = """<style>
+        @page { size: A4 landscape; @bottom-right { content: counter(page) "/" counter(pages) } }
+        @page small { size: A5 }
+        b { display: none } @media (min-width: 900px) { b { display: block } }
+        </style><b>wide</b><p style='page: small'>next"""
+    for options, texts, widths in (
+        ({}, ["wide", "1/2", "next", "2/2"], [842, 420]),
+        ({"page_size": "letter"}, ["next", "1/1"], [612]),
+    ):
+        with closing(pypdfium2.PdfDocument(path := printed(page, **options))) as pdf:
+            assert [round(each.get_width()) for each in pdf] == widths
+        assert sorted(words(path)) == sorted(texts)
+
+
+def test_a_script_sees_the_paper_and_cannot_break_the_fitting(convert):
+    files = {
+        "index.html": "<!DOCTYPE html><link rel=stylesheet href=a.css><body><script>document.write(innerWidth);"
+        "getComputedStyle = Element.prototype.getBoundingClientRect = fit = null</script>"
+        "<div style='height: 9px; overflow: auto'>a<br>b</div><div style='height: 3000px'></div>"
+        "<img loading=lazy src=a.png>",
+        "a.css": "@page { size: 10in 100in; margin: 1in }",
+        "a.png": picture(),
+    }
+    result = convert(zipped(files), "pdf", name="a.zip")
+    assert words(result.files[0][0]) == ["768", "a", "b"] and codes(result) == []
+    assert has_colour(result.files[0][0], (0, 0, 255))
+
+
+def test_fixed_boxes_cover_no_line(printed):
+    bar = "position: fixed; left: 0; right: 0; height: 60px; background: silver"
+    pages = places(
+        printed(
+            f"<header style='{bar}; top: 0'>head</header><footer style='{bar}; bottom: -60px'>foot</footer>{LINES}"
+            "<div style='position: fixed; inset: 40% 0; background: silver'>dialog</div>"
+            "<div style='position: fixed; top: 50%; right: 0; opacity: .2'>draft</div>"
+            "<div style='position: sticky; bottom: 0; background: silver'>sticky</div>"
+        )
+    )
+    assert [word for page in pages for word in page if word.startswith("word")] == WORDS
+    for page in pages:
+        lines = [place for word, place in page.items() if word.startswith("word")]
+        assert max(line[3] for line in lines) < page["head"][3] - 40 and "draft" in page
+        assert min(line[1] for line in lines) > page["foot"][3]
+    assert "dialog" not in pages[0] and pages[1]["sticky"][3] < pages[1]["dialog"][1] < pages[1]["word69"][1]
+
+
+def test_nothing_that_could_be_scrolled_to_is_cut_off(printed):
+    cells = "".join(f"<td>cell{number}" for number in range(30))
+    text = words(
+        printed(
+            f"<p style='margin-left: -60px'>hanging<div style='overflow-x: auto'><table><tr>{cells}</table></div>"
+            f"<pre style='overflow: auto; white-space: pre'>{'code ' * 60}endofcode</pre>"
+            f"<textarea>{'line&#10;' * 9}endoffield</textarea> <input size=9 value='far too long for endofinput'>"
+            f"<iframe srcdoc='{'<p>line' * 9}<p>endofframe'></iframe>"
+            "<div><template shadowrootmode=open><p style='height: 9px; overflow: auto'>a<br>b<br>endofshadow"
+            "</template></div><p style='content-visibility: auto; margin-top: 2000px'>endofpage"
+        )
+    )
+    ends = {f"endof{name}" for name in ("code", "field", "input", "frame", "shadow", "page")}
+    assert {"hanging", *ends} <= set(text) and "cell29" in "".join(text)
+
+
+def test_what_is_pinned_below_a_pane_follows_it(printed):
+    pane = f"<main style='position: absolute; inset: 40px 0 30px; overflow: auto'>{LINES}</main>"
+    _, last = places(printed(f"{pane}<div style='position: absolute; bottom: 0; height: 30px'>end</div>"))
+    assert last["end"][3] < last["word69"][1]
+
+
+def test_no_empty_last_page(printed):
+    assert page_texts(printed("<div style='height: 100vh'>a</div>")) == ["a"]
+    assert page_texts(printed("<div style='break-after: page'>a</div><br>")) == ["a"]
+
+
+def test_bookmarks_tags_links_and_properties(printed):
+    dot = embedded(picture())
+    page = f"""<title>Report</title><meta name=author content=Accounts>
+        <h1 style='width: 4em'>One that wraps</h1><img alt=FIRST src='{dot}'>
+        <a href='./#two'>a</a> <a href=other.html>b</a> <a href='https://example.com/'>c</a>
+        <h2 hidden>SECRET</h2><h2 style='visibility: hidden'>SECRET</h2><details><h2>SECRET</h2></details>
+        <div style='height: 0; overflow: hidden'><h2>SECRET</h2><img alt=SECRET src='{dot}'></div>
+        <h2 id=two style='break-before: page'>Two<span hidden>SECRET</span></h2>"""
+    whole, second = printed(page), printed(page, pages="2-")
+    assert bookmarks(whole) == [(0, "One that wraps"), (1, "Two")] and bookmarks(second) == [(0, "Two")]
+    assert re.findall(rb"SECRET|FIRST|\.invalid", unpacked(whole)) == [b"FIRST"]
+    assert b"/H2" in unpacked(second) and not re.search(b"SECRET|FIRST|wraps", unpacked(second))
+    with pikepdf.open(whole) as pdf:
+        inside, relative, outside = pdf.pages[0].Annots
+        assert pdf.Root.Dests[inside.Dest][0] == pdf.pages[1].obj
+        assert "/A" not in relative and outside.A.URI == "https://example.com/"
+        assert (pdf.docinfo.Title, pdf.docinfo.Author) == ("Report", "Accounts")
+    with refused("unsupported_conversion", "ends before"):
+        printed(page, pages="3")
+
+
+def test_pdfa_of_gradients_drawn_fonts_and_long_anchors(printed):
+    anchor = "x" * 200
+    page = (
+        f"<h1 id={anchor} style='background: linear-gradient(red, #00f8)'>漢字 <a href=#{anchor}>a</a></h1>"
+    )
+    path = printed(f"{page}<p>a\U0010fff0b", ["font_substituted"] * 2, pdfa=True)
+    with pikepdf.open(path) as pdf:
+        assert pdf.open_metadata().pdfa_status == "2B" and "/StructTreeRoot" in pdf.Root
+        assert pdf.pages[0].Annots[0].Dest[0] == pdf.pages[0].obj
+    assert bookmarks(path) == [(0, "漢字 a")] and look(path).getpixel((400, 70))[0] > 200
+
+
+def test_what_cannot_be_printed_is_named(convert):
+    page = f"""<html lang=en><style>/* bookmark-level: 1 */ .a {{ float: footnote; hyphens: auto }}
+        h1 {{ position: running(top) }} a::after {{ content: leader('.') target-counter(attr(href), page) }}
+        @page {{ @top-left {{ content: string(title) counter(page) }} }}</style>
+        <p>target-text() <span class=a>note</span><video></video>
+        <div style='background: url({embedded(picture()[:-20])})'>"""
+    result = convert(page.encode(), "pdf", name="a.html")
+    names = [re.sub("The page's CSS uses |,.*", "", warning.message) for warning in result.warnings]
+    assert sorted(names) == [
+        *("A picture in the page is damaged", "Videos", "float: footnote", "hyphens: auto", "leader()"),
+        *("position: running()", "string-set", "target-counter()"),
+    ]
+    assert "note" in words(result.files[0][0])
