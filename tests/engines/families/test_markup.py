@@ -126,7 +126,7 @@ def test_a_font_is_missed_only_if_no_other_is_named(printed):
 def test_what_cannot_be_shown_is_reported(printed):
     printed("<p>a</p><img src='data:image/png;base64,AAAA'>", warnings=["content_dropped"])
     printed("<div id=app></div><script>draw()</script>", warnings=["content_dropped"])
-    printed("<p>a</p><script src='count.js'></script><a href='other.html'>b</a><link rel=icon href=a.ico>")
+    printed("<p>a</p><a href='other.html'>b</a><link rel=icon href=a.ico>")
 
 
 def test_limits(printed):

@@ -11,7 +11,7 @@ import pytest
 from tests.engines.samples import codes, has_colour, look, page_texts, picture, refused, zipped
 
 WORDS = [f"word{number}" for number in range(70)]
-LINES = "".join(f"<div>{word}</div>" for word in WORDS)
+LINES = "".join(f"<div style='font-kerning: none'>{word}</div>" for word in WORDS)
 
 
 @pytest.fixture
@@ -85,7 +85,8 @@ def test_media_queries_named_pages_and_margin_boxes(printed):
 
 def test_a_script_sees_the_paper_and_cannot_break_the_fitting(convert):
     files = {
-        "index.html": "<!DOCTYPE html><link rel=stylesheet href=a.css><body><script>document.write(innerWidth);"
+        "index.html": "<!DOCTYPE html><link rel=stylesheet href=a.css><body>"
+        "<script>document.write(innerWidth);"
         "getComputedStyle = Element.prototype.getBoundingClientRect = fit = null</script>"
         "<div style='height: 9px; overflow: auto'>a<br>b</div><div style='height: 3000px'></div>"
         "<img loading=lazy src=a.png>",
@@ -101,7 +102,8 @@ def test_fixed_boxes_cover_no_line(printed):
     bar = "position: fixed; left: 0; right: 0; height: 60px; background: silver"
     pages = places(
         printed(
-            f"<header style='{bar}; top: 0'>head</header><footer style='{bar}; bottom: -60px'>foot</footer>{LINES}"
+            f"<header style='{bar}; top: 0'>head</header>"
+            f"<footer style='{bar}; bottom: -60px'>foot</footer>{LINES}"
             "<div style='position: fixed; inset: 40% 0; background: silver'>dialog</div>"
             "<div style='position: fixed; top: 50%; right: 0; opacity: .2'>draft</div>"
             "<div style='position: sticky; bottom: 0; background: silver'>sticky</div>"
@@ -119,9 +121,11 @@ def test_nothing_that_could_be_scrolled_to_is_cut_off(printed):
     cells = "".join(f"<td>cell{number}" for number in range(30))
     text = words(
         printed(
-            f"<p style='margin-left: -60px'>hanging<div style='overflow-x: auto'><table><tr>{cells}</table></div>"
+            f"<p style='margin: -40px 0 0 -60px'>hanging"
+            f"<div style='overflow-x: auto'><table><tr>{cells}</table></div>"
             f"<pre style='overflow: auto; white-space: pre'>{'code ' * 60}endofcode</pre>"
-            f"<textarea>{'line&#10;' * 9}endoffield</textarea> <input size=9 value='far too long for endofinput'>"
+            f"<textarea>{'line&#10;' * 9}endoffield</textarea> "
+            "<input size=9 value='far too long for endofinput'>"
             f"<iframe srcdoc='{'<p>line' * 9}<p>endofframe'></iframe>"
             "<div><template shadowrootmode=open><p style='height: 9px; overflow: auto'>a<br>b<br>endofshadow"
             "</template></div><p style='content-visibility: auto; margin-top: 2000px'>endofpage"

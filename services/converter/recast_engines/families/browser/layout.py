@@ -7,11 +7,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from recast.errors import ErrorCode, RequestError
 from recast_engines.families.browser import covering, finishing, paper, pictures, print_css
 from recast_engines.families.browser.devtools import Refused
+from recast_engines.families.browser.gate import ORIGIN
 from recast_engines.families.browser.page import Page
 from recast_engines.families.browser.paper import Paper
 from recast_engines.families.browser.site import Site
@@ -48,7 +49,7 @@ def write_pdf(page: Page, site: Site, target: Target, task: Task) -> None:
     css = print_css.of_page(site.text, sheets)
     chosen = _choose_paper(page, target)
     report = _fit(page, chosen, css, target)
-    _check(report, page, site, task)
+    _check(report, site, task)
     print_css.warn_of_unsupported(css, "hyphens" in css and bool(LANGUAGE.search(site.text)), task)
 
     parameters = chosen.for_printing() | {"printBackground": True}
@@ -112,19 +113,23 @@ def _fit(page: Page, chosen: Paper, css: str, target: Target) -> Any:
     return page.evaluate(f"fit({{...{json.dumps(settings)}, symbols: {SYMBOLS}}})")
 
 
-def _check(report: Any, page: Page, site: Site, task: Task) -> None:
+def _check(report: Any, site: Site, task: Task) -> None:
     if report.get("isTooDeep"):
         message = "The page's tags are nested too deeply; check that they are closed."
         raise RequestError(ErrorCode.LIMIT_EXCEEDED, message)
     task.check_limit("megapixels", report["pixels"] / MEGA)
     for loss in report["losses"]:
         task.warn("content_dropped", LOSSES[loss])
-    if any(address.partition("#")[0] not in page.blocked for address in report["undrawn"]):
+    if any(_was_loaded(address, site) for address in report["undrawn"]):
         task.warn("content_dropped", pictures.DAMAGED)
-    if not page.scripts and (report["hasCanvas"] or report["isEmpty"]) and "<script" in site.text.lower():
-        task.warn(
-            "content_dropped", "What the page's scripts would draw is missing, because they did not run."
-        )
     lists = ([name.strip('" ') for name in families.split(",")] for families in report["families"])
     css_fonts.warn_of_missing(lists, task, report["ownFamilies"])
     fonts.warn_of_characters(fonts.lacking(report["characters"]), task)
+
+
+def _was_loaded(address: str, site: Site) -> bool:
+    """A picture that was not has a warning of its own."""
+    if not address.startswith(f"{ORIGIN}/"):
+        return address.startswith("data:image/")
+    path = unquote(urlsplit(address).path[1:])
+    return path != site.entry and site.asked.get(path, False)

@@ -3,6 +3,7 @@
 const SMALLEST_SCALE = 0.3;
 const CHROMIUM_SHRINKS_BY = 1.5;  // at most, and it cuts off the rest
 const PARKED = 5000;  // nothing that is meant to be read is placed this far out
+const SLACK = 4;  // pixels; a line's rectangle is a little larger than its letters
 const ONE_LINE_FIELDS = ["text", "search", "email", "url", "tel"];
 
 const isRoot = box => box === box.ownerDocument.documentElement || box === box.ownerDocument.body;
@@ -130,23 +131,22 @@ function openPanes(found, changed) {
   grow([...changed.map(parentOf), ...found.clipping.filter(cutsOffItsEnd)]);
 }
 
-// Paper has no margin that content could reach into, so the page moves over. Returns whether that was enough.
-function bringInFromTheLeft(found) {
-  const root = found.document.documentElement;
-  if (getComputedStyle(found.document.body ?? root).direction === "rtl") return true;
+// Chromium cuts off what reaches into the paper's margin, so the page moves over. Returns whether that was enough.
+function bringInFromTheMargin(found, start, end, margin) {
+  const root = document.documentElement;
+  if (start === "left" && getComputedStyle(document.body ?? root).direction === "rtl") return true;
+  const isClipped = box => !isRoot(box) && (getComputedStyle(box).overflow !== "visible" || isClipped(parentOf(box)));
   let reach = 0;
   for (const box of found.shifted) {
-    const {left, right} = rectOf(box);
-    if (left >= -1 || right <= 0 || !isShown(box)) continue;
-    let start = -Infinity;
-    for (let outer = box; !isRoot(outer); outer = parentOf(outer)) {
-      if (getComputedStyle(outer).overflowX !== "visible") start = Math.max(start, rectOf(outer).left);
-    }
-    if (start > -Infinity || getComputedStyle(box).position === "fixed") continue;
-    for (const rect of contentOf(box)) if (rect.isText && rect.right > 0) reach = Math.max(reach, -rect.left);
+    const place = rectOf(box);
+    // What lies beyond the margin is hidden on purpose.
+    if (place[start] >= -1 || place[end] <= -margin || !isShown(box) || isClipped(box)) continue;
+    if (getComputedStyle(box).position === "fixed" || (place[end] <= 0 && box.matches("a[href^='#']"))) continue;  // a skip link
+    for (const rect of contentOf(box)) if (rect.isText && rect[end] > -margin) reach = Math.max(reach, -rect[start]);
   }
-  if (reach > 1 && reach < innerWidth / 2) force(root, {position: "relative", "margin-left": `${Math.ceil(reach)}px`});
-  return reach < innerWidth / 2;
+  const isNear = reach < innerWidth / 2;
+  if (reach > SLACK && isNear) force(root, {position: "relative", [`margin-${start}`]: `${Math.ceil(reach)}px`});
+  return isNear;
 }
 
 // How many times as wide as the paper the page's content is.

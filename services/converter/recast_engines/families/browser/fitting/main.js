@@ -1,11 +1,14 @@
 // Make a page that has settled fit for paper, and say what is wrong with it.
 
 function fit(settings) {
-  const report = {families: [], ownFamilies: [], characters: "", pixels: 0, undrawn: [], losses: [], hasCanvas: false};
+  const report = {families: [], ownFamilies: [], characters: "", pixels: 0, undrawn: [], losses: []};
   if (!document.documentElement) document.append(document.createElement("html"));  // a script removed it
+  scrollTo({left: 0, top: 0, behavior: "instant"});
   const found = fitDocument(document, settings, report);
   if (found.depth > DEEPEST) return {isTooDeep: true};
-  if (!bringInFromTheLeft(found)) report.losses.push("cut");
+  for (const [start, end] of [["left", "right"], ["top", "bottom"]]) {
+    if (!bringInFromTheMargin(found, start, end, settings.margins[start])) report.losses.push("cut");
+  }
   const needed = shrinkToPaper();
   if (needed > CHROMIUM_SHRINKS_BY) report.losses.push("wide");
   const shrinking = Math.min(needed, CHROMIUM_SHRINKS_BY);
@@ -15,7 +18,6 @@ function fit(settings) {
   const meta = name => [...document.querySelectorAll(`meta[name="${name}" i]`)].map(tag => tag.content).join(", ");
   return {
     ...report, shrinking,
-    isEmpty: !found.texts.size && !found.pictures.length && !found.frames.length,
     headings: misspelledHeadings(found),
     overlays: findOverlays(found),
     properties: {Author: meta("author"), Subject: meta("description"), Keywords: meta("keywords")},
@@ -83,7 +85,6 @@ function describe(found, report) {
   }
   report.characters += [...characters].join("");
   for (const picture of found.pictures) {
-    report.hasCanvas ||= picture.localName === "canvas";
     if (picture.localName !== "img" || !picture.complete || !picture.currentSrc) continue;
     if (!/^data:image\/svg|\.svg$/.test(picture.currentSrc)) {
       report.pixels = Math.max(report.pixels, picture.naturalWidth * picture.naturalHeight);

@@ -40,7 +40,7 @@ function survey(document) {
     else if (position === "absolute" || position === "fixed") found.positioned.push(element);
     if (element.localName !== "td") {  // the cells of a long table are most of the work, and have none of these
       if (style.contentVisibility === "auto") found.skipped.push(element);
-      if (position !== "static" || style.marginLeft[0] === "-") found.shifted.push(element);
+      if (position !== "static" || style.margin.includes("-")) found.shifted.push(element);
     }
     let hasText = false;
     for (const parent of element.shadowRoot ? [element.shadowRoot, element] : [element]) {
