@@ -126,12 +126,17 @@ def test_nothing_that_could_be_scrolled_to_is_cut_off(printed):
             f"<pre style='overflow: auto; white-space: pre'>{'code ' * 60}endofcode</pre>"
             f"<textarea>{'line&#10;' * 9}endoffield</textarea> "
             "<input size=9 value='far too long for endofinput'>"
+            "<select size=2><option>a<option>b<option>c<option>d<option>endoflist</select>"
+            f"<div style='overflow: hidden; height: 400px'>"
+            f"<p style='width: 1200px'>{'wide ' * 30}endofwrapper</div>"
             f"<iframe srcdoc='{'<p>line' * 9}<p>endofframe'></iframe>"
             "<div><template shadowrootmode=open><p style='height: 9px; overflow: auto'>a<br>b<br>endofshadow"
             "</template></div><p style='content-visibility: auto; margin-top: 2000px'>endofpage"
         )
     )
-    ends = {f"endof{name}" for name in ("code", "field", "input", "frame", "shadow", "page")}
+    ends = {
+        f"endof{name}" for name in ("code", "field", "input", "frame", "shadow", "page", "list", "wrapper")
+    }
     assert {"hanging", *ends} <= set(text) and "cell29" in "".join(text)
 
 
@@ -139,6 +144,21 @@ def test_what_is_pinned_below_a_pane_follows_it(printed):
     pane = f"<main style='position: absolute; inset: 40px 0 30px; overflow: auto'>{LINES}</main>"
     _, last = places(printed(f"{pane}<div style='position: absolute; bottom: 0; height: 30px'>end</div>"))
     assert last["end"][3] < last["word69"][1]
+
+
+def test_tall_columns_break_between_lines_and_stay_side_by_side(printed):
+    column = "<div style='display: inline-block; width: 200px'>{}</div>"
+    menu = LINES.replace("word", "nav")
+    sidebar = f"<nav style='position: fixed; inset: 0 0 0 500px; overflow: auto'>{menu}</nav>"
+    first, second = places(
+        printed(sidebar + column.format(LINES) + column.format(LINES.replace("word", "two")))
+    )
+    assert {"word0", "two0", "nav0"} <= set(first) and {"word69", "two69", "nav69"} <= set(second)
+    assert sorted(word for word in [*first, *second] if word.startswith("word")) == sorted(WORDS)
+
+
+def test_a_huge_page_says_that_it_has_no_tags(printed):
+    assert bookmarks(printed(f"<h1>a</h1>{'<i></i>' * 50_000}", ["quality_reduced"])) == []
 
 
 def test_no_empty_last_page(printed):

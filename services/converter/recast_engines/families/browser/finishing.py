@@ -18,16 +18,16 @@ SCRIPT = b"javascript:"
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 
-def finish(path: Path, headings: list[str], properties: Mapping[str, str], pdfa: bool, task: Task) -> None:
+def finish(
+    path: Path, headings: list[str], properties: Mapping[str, str], task: Task, *, pack: bool, pdfa: bool
+) -> None:
     """`headings` are those whose bookmarks may lack spaces, and `properties` are such as the author."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         # Chromium does not compress addresses or the title.
         has_dead_links = content.find(HOST) >= 0 or content.find(b"(" + SCRIPT) >= 0
-    if not (has_dead_links or headings or any(properties.values()) or pdfa):
+    if not (has_dead_links or headings or any(properties.values()) or pack or pdfa):
         return
     import pikepdf
-
-    from recast_engines.shared.pdf_objects import save
 
     with pikepdf.open(printed := path.rename(path.with_suffix(".printed"))) as pdf:
         printed.unlink()  # it stays open
@@ -42,7 +42,7 @@ def finish(path: Path, headings: list[str], properties: Mapping[str, str], pdfa:
 
             write_pdfa(pdf, path, task)
         else:
-            save(pdf, path)
+            pdf.save(path, object_stream_mode=pikepdf.ObjectStreamMode.generate)
 
 
 def _remove_dead_links(pdf: "Pdf") -> None:

@@ -24,7 +24,13 @@ DEFAULTS = (FOLDER / "layout.css").read_text()
 SCRIPT = "".join(path.read_text() for path in sorted(FOLDER.glob("fitting/*.js")))
 SYMBOLS = json.dumps({name: symbol_fonts.table(name) for name in symbol_fonts.FAMILIES})
 LINK = re.compile(r"""<link\s[^<>]{0,200}?href=["']?([^"'<>?:]{1,200}\.css)""")
+OPENING = re.compile(
+    r"(?:\s+|<!--.*?-->|<(?:!doctype|\?xml|html|head)\b[^<>]*>)*+", re.IGNORECASE | re.DOTALL
+)
 LANGUAGE = re.compile(r"<\w[^<>]{0,200}\slang\s*=", re.IGNORECASE)
+# Tags double the time of a print, and Chromium makes its bookmarks from them.
+MOST_TAGGED = 50_000  # elements
+MOST_UNPACKED = 3000  # it writes some 300 bytes for the tag of each, which compress to a tenth
 LOSSES = {
     "cut": "Part of the page does not fit its box or the paper, and is cut off.",
     "wide": "The page is far wider than the paper, so part of it is cut off.",
@@ -38,7 +44,12 @@ def prepare(page: Page, site: Site, target: Target, task: Task) -> None:
     pictures.check_embedded(site.text, task)
     page.call("Emulation.setEmulatedMedia", media="print")
     declared = print_css.first_page_rule("".join([*_linked_sheets(site), site.text]))
-    _set_window(page, paper.choose(target.options.page_size, target.options.margin, declared))
+    guess = paper.choose(target.options.page_size, target.options.margin, declared)
+    _set_window(page, guess)
+    # Defaults that come later cost a second layout, but a script must not take them for its own first sheet.
+    if "<script" not in site.text and (start := OPENING.match(site.text)):
+        style = f"<style data-recast>{_defaults(guess, target)}</style>"
+        site.text = start[0] + style + site.text[start.end() :]
 
 
 def write_pdf(page: Page, site: Site, target: Target, task: Task) -> None:
@@ -58,15 +69,21 @@ def write_pdf(page: Page, site: Site, target: Target, task: Task) -> None:
         page.evaluate(f"placeOverlays({json.dumps(covers)})")
     if target.options.pages:
         parameters["pageRanges"] = pages.spell(pages.spans(target.options.pages))
+    if report["elements"] <= MOST_TAGGED:
+        parameters |= {"generateTaggedPDF": True, "generateDocumentOutline": True}
+    else:
+        message = f"The page has more than {MOST_TAGGED:,} elements, so the PDF has no tags or bookmarks."
+        task.warn("quality_reduced", message)
     try:
-        page.print(
-            path := target.new_file(), generateTaggedPDF=True, generateDocumentOutline=True, **parameters
-        )
+        page.print(path := target.new_file(), **parameters)
     except Refused as error:
         if "exceeds page count" in str(error):
             raise pages.no_such_pages() from None
         raise
-    finishing.finish(path, report["headings"], report["properties"], bool(target.options.pdfa), task)
+    pack = MOST_UNPACKED < report["elements"] <= MOST_TAGGED
+    finishing.finish(
+        path, report["headings"], report["properties"], task, pack=pack, pdfa=bool(target.options.pdfa)
+    )
 
 
 def _linked_sheets(site: Site) -> list[str]:
@@ -102,11 +119,14 @@ def _choose_paper(page: Page, target: Target) -> Paper:
     return chosen
 
 
-def _fit(page: Page, chosen: Paper, css: str, target: Target) -> Any:
-    size = target.options.page_size or "A4"
+def _defaults(chosen: Paper, target: Target) -> str:
     margin = target.options.margin or (f"{paper.DEFAULT_MARGIN}px" if chosen.has_room_for_margins else "0")
+    return f"{DEFAULTS} @page {{ size: {target.options.page_size or 'A4'}; margin: {margin} }}"
+
+
+def _fit(page: Page, chosen: Paper, css: str, target: Target) -> Any:
     settings = {
-        "defaults": f"{DEFAULTS} @page {{ size: {size}; margin: {margin} }}",
+        "defaults": _defaults(chosen, target),
         "margins": chosen._asdict(),
         "namesSymbolFont": any(name in css for name in symbol_fonts.FAMILIES),
     }

@@ -62,6 +62,12 @@ function placeOverlays(covering) {
   force(body, {"margin-top": `calc(${style.marginTop} - ${pixels(body, spare)})`});
 }
 
+function putDialogInFlow(dialog) {
+  if (dialog.matches(":modal")) dialog.close();  // or it would stay above the page, and hide that from screen readers
+  dialog.open = true;
+  putInFlow(dialog);
+}
+
 function putInFlow(box) {
   force(box, {position: "relative", inset: "auto", transform: "none", translate: "none", height: "auto"});
 }

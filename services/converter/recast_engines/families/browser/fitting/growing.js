@@ -59,11 +59,46 @@ function unfoldFields(found) {
   return unfolded.map(([, box]) => box);
 }
 
+function unfoldLists(found) {
+  const cut = found.lists.filter(list => (list.multiple || list.size > 1) && list.scrollHeight > list.clientHeight + 1);
+  for (const list of cut) {
+    list.size = list.querySelectorAll("option, optgroup").length;
+    force(list, {height: "auto", "max-height": "none"});
+  }
+  return cut;
+}
+
+// A page break would slice through the lines of an inline block. As floats, such columns still stand side by side.
+function letTallInlinesBreak(found) {
+  const tall = found.inlines.filter(box => !Object.hasOwn(KINDS, box.localName) && rectOf(box).height > innerHeight);
+  const moves = [...new Set(tall.map(parentOf))].map(parent => {
+    const style = getComputedStyle(parent);
+    const row = [...parent.childNodes].filter(box => box instanceof Element && getComputedStyle(box).display.startsWith("inline-"));
+    return [parent, style.display, row, style.direction === "rtl" ? "right" : "left", style.textAlign.endsWith("center")];
+  });
+  for (const [parent, display, row, side, isCentred] of moves) {
+    if (display === "block") force(parent, {display: "flow-root"});
+    for (const next of row.map(box => box.nextElementSibling)) if (next && !row.includes(next)) force(next, {clear: "both"});
+    for (const box of row) {
+      const asBlock = {display: getComputedStyle(box).display.replace("inline-", ""), width: getComputedStyle(box).width};
+      force(box, row.length > 1 ? {float: side} : {...asBlock, ...isCentred && {"margin-inline": "auto"}});
+    }
+  }
+}
+
+// A carousel hides whole slides on purpose. A wrapper that cuts through a table or a line does not.
+function cutsThroughContent(box) {
+  if (box.querySelector("table")?.offsetWidth > box.clientWidth + 1) return true;
+  const {left, right, height} = rectOf(box);
+  const crosses = (rect, edge) => rect.isText && rect.left < edge - SLACK && rect.right > edge + SLACK;
+  return height >= TALLEST_DELIBERATE_CLIP && contentOf(box).some(rect => crosses(rect, left) || crosses(rect, right));
+}
+
 // Code wraps. Anything else shrinks inside its pane, so that the rest of the page keeps its size.
 function fitWidePanes(found) {
   const wide = found.clipping.filter(box => {
     if (isRoot(box) || box.scrollWidth <= box.clientWidth + 1 || !isShown(box)) return false;
-    return scrolls(getComputedStyle(box).overflowX) || box.querySelector("table")?.offsetWidth > box.clientWidth + 1;
+    return scrolls(getComputedStyle(box).overflowX) || cutsThroughContent(box);
   }).map(box => [box, box.clientWidth / box.scrollWidth, [...box.children].map(child => [child, getComputedStyle(child).zoom])]);
   for (const [box, scale, children] of wide) {
     const hasOwnText = [...box.childNodes].some(node => node.nodeType === Node.TEXT_NODE && node.data.trim());
@@ -117,6 +152,10 @@ function grow(boxes) {
 
 function joinFlow(box, parent, was) {
   const place = rectOf(box), root = box.ownerDocument.documentElement;
+  const isBeside = other => !isPositioned(getComputedStyle(other)) && rectOf(other).bottom > was.rect.top + SLACK;
+  if ([...parent.children].some(isBeside)) {  // it is a sidebar, and would push the text beside it down
+    return force(parent, {"min-height": pixels(parent, place.bottom - rectOf(parent).top)});
+  }
   if (getComputedStyle(parent).display === "block") force(parent, {display: "flow-root"});
   force(root, {position: "relative"});
   force(box, {position: "relative", inset: "auto", margin: "0", "box-sizing": "border-box", width: pixels(box, place.width)});

@@ -17,7 +17,7 @@ function fit(settings) {
   fitPictures(found, innerHeight * shrinking);
   const meta = name => [...document.querySelectorAll(`meta[name="${name}" i]`)].map(tag => tag.content).join(", ");
   return {
-    ...report, shrinking,
+    ...report, shrinking, elements: found.elements,
     headings: misspelledHeadings(found),
     overlays: findOverlays(found),
     properties: {Author: meta("author"), Subject: meta("description"), Keywords: meta("keywords")},
@@ -29,9 +29,10 @@ function fitDocument(document, settings, report) {
   for (const animation of document.getAnimations()) {
     if (animation.playbackRate && animation.effect.getComputedTiming().endTime < Infinity) animation.finish();
   }
+  document.querySelectorAll("dialog[open]").forEach(putDialogInFlow);
   const found = survey(document), isTop = document === window.document;
   if (found.depth > DEEPEST) return found;
-  for (const root of found.roots.slice(1)) addShadowDefaults(root, settings.defaults);
+  for (const root of found.roots.slice(1)) adoptDefaults(root, settings.defaults);
   for (const box of found.skipped) force(box, {"content-visibility": "visible"});
   for (const box of found.sticky) force(box, {position: "relative", inset: "auto"});
   replaceSymbols(found, settings.symbols);
@@ -41,8 +42,9 @@ function fitDocument(document, settings, report) {
   spellOutFences(found);
   if (isTop) rescueFromMargins(found, settings.margins);
   removeParked(found);
-  const changed = [...unfoldFields(found), ...fitWidePanes(found), ...growFrames(found, settings, report)];
+  const changed = [...unfoldLists(found), ...unfoldFields(found), ...fitWidePanes(found), ...growFrames(found, settings, report)];
   openPanes(found, changed);
+  letTallInlinesBreak(found);
   if (found.clipping.some(box => !isRoot(box) && getComputedStyle(box).overflowY !== "visible" && cutsOffItsEnd(box))) {
     report.losses.push("cut");
   }

@@ -1,5 +1,7 @@
 // The page's own style sheets, and Recast's.
 
+const DEFAULTS = "head > style[data-recast]";
+
 function* pageRules(holder) {
   for (const rule of holder.cssRules) {
     if (rule instanceof CSSPageRule) yield rule;
@@ -18,7 +20,8 @@ function isReadable(sheet) {
 }
 
 const ownPageRules = () => [...document.styleSheets, ...document.adoptedStyleSheets]
-  .filter(sheet => isReadable(sheet) && !sheet.disabled && matchMedia(sheet.media.mediaText).matches)
+  .filter(sheet => isReadable(sheet) && !sheet.disabled && !sheet.ownerNode?.matches?.(DEFAULTS))
+  .filter(sheet => matchMedia(sheet.media.mediaText).matches)
   .flatMap(sheet => [...pageRules(sheet)]);
 
 // The size and the margins of the first page, as the page declares them. `overruled` is taken out of every rule.
@@ -41,13 +44,14 @@ function declaredPaper(overruled) {
 
 // They come before the page's own sheets: Chromium ranks @page rules by their sheet, and not by their selector.
 function addDefaults(document, css) {
-  const style = document.createElementNS("http://www.w3.org/1999/xhtml", "style");
-  style.textContent = css;
-  (document.head ?? document.documentElement)?.prepend(style);
+  const style = document.querySelector(DEFAULTS) ?? document.createElementNS("http://www.w3.org/1999/xhtml", "style");
+  if (style.textContent !== css) style.textContent = css;
+  if (!style.isConnected) (document.head ?? document.documentElement)?.prepend(style);
+  if (!style.sheet) adoptDefaults(document, css.replace(/@page[^}]*}/, ""));  // the page's policy forbids <style>
 }
 
-function addShadowDefaults(root, css) {
-  const sheet = new root.ownerDocument.defaultView.CSSStyleSheet();
+function adoptDefaults(root, css) {
+  const sheet = new (root.ownerDocument ?? root).defaultView.CSSStyleSheet();
   sheet.replaceSync(css);
   root.adoptedStyleSheets = [sheet, ...root.adoptedStyleSheets];
 }

@@ -6,7 +6,7 @@ const DEEPEST = 500;  // past 512, the parser puts tags side by side, which chan
 const TALLEST_DELIBERATE_CLIP = 400;
 const KINDS = {
   img: "pictures", svg: "pictures", canvas: "pictures", iframe: "frames", frame: "frames",
-  textarea: "fields", input: "fields", mfenced: "fences",
+  textarea: "fields", input: "fields", select: "lists", mfenced: "fences",
   video: "players", audio: "players", embed: "players", object: "players",
   h1: "headings", h2: "headings", h3: "headings", h4: "headings", h5: "headings", h6: "headings",
 };
@@ -26,19 +26,21 @@ function force(element, rules) {
 
 function survey(document) {
   const found = {
-    document, roots: [document], texts: new Map(), isBeyondLatin: false, depth: 0,
-    pictures: [], frames: [], fields: [], fences: [], players: [], headings: [],
-    clipping: [], positioned: [], sticky: [], skipped: [], shifted: [],
+    document, roots: [document], texts: new Map(), isBeyondLatin: false, depth: 0, elements: 0,
+    pictures: [], frames: [], fields: [], lists: [], fences: [], players: [], headings: [],
+    clipping: [], positioned: [], sticky: [], skipped: [], shifted: [], inlines: [],
   };
   const visit = (element, depth) => {
     const style = getComputedStyle(element);
     if (style.display === "none" || (found.depth = Math.max(found.depth, depth)) > DEEPEST) return;
+    found.elements++;
     if (Object.hasOwn(KINDS, element.localName)) found[KINDS[element.localName]].push(element);
     else if (style.overflow !== "visible") found.clipping.push(element);
     const position = style.position;
     if (position === "sticky") found.sticky.push(element);
     else if (position === "absolute" || position === "fixed") found.positioned.push(element);
     if (element.localName !== "td") {  // the cells of a long table are most of the work, and have none of these
+      if (style.display.startsWith("inline-") && element.firstChild) found.inlines.push(element);
       if (style.contentVisibility === "auto") found.skipped.push(element);
       if (position !== "static" || style.margin.includes("-")) found.shifted.push(element);
     }
@@ -79,7 +81,7 @@ function* contentOf(box, clip = {left: -Infinity, right: Infinity, top: -Infinit
     } else if (node.nodeType === Node.ELEMENT_NODE) {
       const style = getComputedStyle(node);
       if (style.display === "none" || style.opacity === "0") continue;
-      if (["pictures", "frames", "fields"].includes(KINDS[node.localName])) {
+      if (["pictures", "frames", "fields", "lists"].includes(KINDS[node.localName])) {
         const rect = within(rectOf(node));
         if (shows(rect) && style.visibility === "visible") yield rect;
       } else {
