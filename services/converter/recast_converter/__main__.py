@@ -1,8 +1,11 @@
-from recast_converter import lifetime
-from recast_converter.app import create_app
-from recast_converter.context import Converter, Settings
-from recast_service.app import serve
-from recast_service.logs import log_as_json
+from recast_service.startup import lasting_imports
+
+with lasting_imports():
+    from recast_converter import lifetime
+    from recast_converter.app import create_app
+    from recast_converter.context import Converter, Settings
+    from recast_service.app import serve
+    from recast_service.logs import log_as_json
 
 lifetime.unwind_on_sigterm(status=0)
 log_as_json()

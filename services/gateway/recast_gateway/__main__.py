@@ -1,7 +1,10 @@
-from recast_gateway.app import create_app
-from recast_gateway.context import Gateway, Settings
-from recast_service.app import serve
-from recast_service.logs import log_as_json
+from recast_service.startup import lasting_imports
+
+with lasting_imports():
+    from recast_gateway.app import create_app
+    from recast_gateway.context import Gateway, Settings
+    from recast_service.app import serve
+    from recast_service.logs import log_as_json
 
 log_as_json()
 settings = Settings()

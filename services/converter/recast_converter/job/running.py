@@ -1,6 +1,6 @@
-"""The converter as a job, for slow remotes and for what the service has not the time or memory for.
+"""One try of the job, which stores its report and calls back.
 
-It stores its report and calls back. An exception makes it exit with an error, and Cloud Run tries again.
+An exception makes it exit with an error, and Cloud Run tries again.
 """
 
 from contextlib import suppress
@@ -80,7 +80,3 @@ def main() -> None:
         # A `RequestError` gets this far only if another try may do better.
         passing = isinstance(error, (*PLATFORM_ERRORS, RequestError, OSError))
         raise SystemExit(EXIT_UNAVAILABLE if passing else 1) from None
-
-
-if __name__ == "__main__":
-    main()
