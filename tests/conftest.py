@@ -1,3 +1,4 @@
+import gc
 import os
 import queue
 import threading
@@ -6,8 +7,21 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from recast_local.stack.graph import CACHE_VARIABLE
+
 # Google's clients look for a metadata server unless told where it is. Nothing listens here.
 os.environ["GCE_METADATA_HOST"] = os.environ["GCE_METADATA_IP"] = "127.0.0.1:9"
+gc.set_threshold(50_000)  # or the collector scans every library and test again and again
+
+
+@pytest.fixture(scope="session", autouse=True)
+def evaluate_each_stack_once(request, tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if hasattr(request.config, "workerinput") else own) / "stacks"
+    folder.mkdir(exist_ok=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(CACHE_VARIABLE, str(folder))
+        yield
 
 
 @dataclass

@@ -1,8 +1,11 @@
 """The resources that the Pulumi program declares for a stack."""
 
+import hashlib
 import json
+import os
 import subprocess
 import sys
+import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +17,8 @@ from recast.errors import RecastError
 
 BUILT_IN_STACK = Path(__file__).with_name("Pulumi.local.yaml")
 PROJECT_NUMBER = "123456789012"
+# Names a folder of earlier evaluations. Only their settings identify them, so it must not outlive the code.
+CACHE_VARIABLE = "RECAST_STACK_CACHE"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,23 +90,13 @@ def evaluate_config(
     """
     if not config.get("gcp:project"):
         raise RecastError("The stack does not set gcp:project.")
-    process = subprocess.run(
-        [sys.executable, "-P", "-m", "recast_local.stack.pulumi_mocks"],
-        input=json.dumps(
-            {
-                "stack": stack,
-                "config": config,
-                "own_buckets": own_buckets or {},
-                "deployed_buckets": deployed_buckets,
-            },
-            default=str,
-        ),
-        capture_output=True,
-        text=True,
-    )
-    if process.returncode != 0:
-        raise RecastError(f"The Pulumi program failed:\n{process.stderr.strip()}")
-    answer = json.loads(process.stdout)
+    question = {
+        "stack": stack,
+        "config": config,
+        "own_buckets": own_buckets or {},
+        "deployed_buckets": deployed_buckets,
+    }
+    answer = json.loads(_remembered_answer(json.dumps(question, default=str)))
     if "error" in answer:
         raise RecastError(answer["error"])
     resources = [Resource(**resource) for resource in answer["resources"]]
@@ -111,3 +106,22 @@ def evaluate_config(
         exports=answer["exports"],
         messages=answer["messages"],
     )
+
+
+def _remembered_answer(question: str) -> str:
+    if not (folder := os.environ.get(CACHE_VARIABLE)):
+        return _answer(question)
+    path = Path(folder, hashlib.sha256(question.encode()).hexdigest())
+    if not path.exists():
+        draft = path.with_name(str(uuid.uuid4()))  # so that no other process reads half of it
+        draft.write_text(_answer(question))
+        draft.replace(path)
+    return path.read_text()
+
+
+def _answer(question: str) -> str:
+    command = [sys.executable, "-P", "-m", "recast_local.stack"]
+    process = subprocess.run(command, input=question, capture_output=True, text=True)
+    if process.returncode != 0:
+        raise RecastError(f"The Pulumi program failed:\n{process.stderr.strip()}")
+    return process.stdout

@@ -163,7 +163,7 @@ def _evaluate(stack: str, config: dict[str, Any], **existing: Any) -> dict[str, 
     }
 
 
-if __name__ == "__main__":
+def answer_stdin() -> None:
     try:
         with contextlib.redirect_stdout(sys.stderr):
             answer = _evaluate(**json.load(sys.stdin))
