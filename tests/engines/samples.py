@@ -1,9 +1,11 @@
 """Small inputs, and ways to look inside outputs."""
 
 import base64
+import functools
 import hashlib
 import io
 import subprocess
+import tempfile
 import time
 import zipfile
 import zlib
@@ -58,6 +60,12 @@ def slides(*titles):
     return file
 
 
+@functools.cache
+def _libreoffice_profile():
+    """One for the process, since LibreOffice starts twice to make a profile."""
+    return tempfile.TemporaryDirectory(prefix="recast-test-profile-")
+
+
 def written_by_libreoffice(sources, folder):
     """Each of `sources`, a map from "docx:doc" to bytes, in the format after the colon."""
     made = {}
@@ -66,7 +74,7 @@ def written_by_libreoffice(sources, folder):
         (folder / "sources").mkdir(exist_ok=True)  # LibreOffice 26.8 refuses to write over its source
         (path := folder / "sources" / f"file.{source}").write_bytes(content)
         options = [
-            f"-env:UserInstallation={(folder / 'profile').as_uri()}",
+            f"-env:UserInstallation={Path(_libreoffice_profile().name).as_uri()}",
             "--headless",
             "--convert-to",
             target,
