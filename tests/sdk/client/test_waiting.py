@@ -1,4 +1,4 @@
-"""Waiting for many requests, which end in no order."""
+"""Waiting for many requests, which may end in any order."""
 
 import random
 from types import SimpleNamespace
@@ -39,6 +39,16 @@ def test_a_result_is_seen_soon_wherever_it_stands(monkeypatch):
     assert len(delays) == 1000
     assert max(delays) < 12
     assert batch.polls < 110 * batch.now
+
+
+def test_requests_that_end_roughly_in_order_are_seldom_asked_about_in_vain(monkeypatch):
+    chance = random.Random(1)
+    batch = Batch(monkeypatch, [number / 25 + chance.random() for number in range(3000)])
+    delays = [at - end for end, at in batch.seen(None)]
+
+    assert len(delays) == 3000
+    assert max(delays) < 12
+    assert batch.polls < 2.5 * 3000
 
 
 def test_a_wait_times_out_only_when_none_has_an_answer(monkeypatch):
