@@ -2,40 +2,53 @@ BIN := .venv/bin
 UV_VERSION := 0.14.0
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: setup system-packages demo test lint chaos bench images generate lock
+.PHONY: setup system-packages demo test pytest exhaustive lint chaos bench images generate lock
 
 setup: system-packages .venv/installed
 
 system-packages:
 	@scripts/install-system-packages services/converter/system-packages.txt requirements/system-dev.txt
 
-$(BIN)/uv: | system-packages
+# Python's set-up waits for apt only if it needs Debian's python3-venv.
+$(BIN)/uv: | $(shell python3 -c 'import ensurepip' 2>/dev/null || echo system-packages)
 	python3 -m venv .venv
 	$(BIN)/pip install --quiet uv==$(UV_VERSION)
 
+# Most of the installed source is the parts of Google's Pulumi provider that the program does not name.
+PROVIDER_PARTS = $(shell grep -rhoP --include='*.py' '\bgcp\.\K\w+(?=\.)' infra | sort -u | paste -sd '|')
+NEVER_IMPORTED = /pulumi_gcp/(?!(config|$(PROVIDER_PARTS))/)\w+/|/(tests|pip|debugpy)/
+
 .venv/installed: pyproject.toml requirements/dev.txt | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements/dev.txt
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements/dev.txt
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation -e .
 	@# Sandboxed workers cannot write bytecode, and would compile at every start.
-	$(BIN)/python -m compileall -q sdk services local infra
+	$(BIN)/python -m compileall -q -j 0 -x '$(NEVER_IMPORTED)' .venv/lib sdk services local infra
 	@touch $@
 
 demo: setup
 	$(BIN)/python examples/demo.py
 
-lint: setup
+lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Debian's npm only where there is no Node already.
-examples/node/node_modules/.package-lock.json: examples/node/package-lock.json
+# Debian's npm only where there is no Node already. Two runs of apt cannot overlap.
+NODE_MODULES := examples/node/node_modules/.package-lock.json
+$(NODE_MODULES): examples/node/package-lock.json | $(shell command -v npm >/dev/null || echo system-packages)
 	@command -v npm >/dev/null || scripts/install-system-packages requirements/system-node.txt
 	cd examples/node && npm ci --silent
 
-test: lint examples/node/node_modules/.package-lock.json
+# apt, uv, npm and the lint run side by side.
+test:
+	@$(MAKE) --no-print-directory --jobs lint pytest
+
+pytest: setup $(NODE_MODULES)
 	$(BIN)/pytest -n 2 --dist worksteal
+
+exhaustive: setup
+	$(BIN)/pytest -n 2 --dist worksteal -m exhaustive
 
 chaos: setup
 	$(BIN)/python -m tests.guarantees.chaos

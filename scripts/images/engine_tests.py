@@ -27,7 +27,17 @@ def run(builder: Docker | Buildah) -> None:
             _copy(ROOT / source, Path(context, name))
         builder.build(IMAGE, Path(context))
     print("\nThe engines' tests and the corpus, in the converter's image:", flush=True)
-    pytest = ["env", "--chdir=/work/recast", "pytest", "-q", "-rfEs", "-n2", "tests/engines"]
+    pytest = [
+        "env",
+        "--chdir=/work/recast",
+        "pytest",
+        "-q",
+        "-rfEs",
+        "-n2",
+        "-m",
+        "exhaustive or not exhaustive",
+        "tests/engines",
+    ]
     with tempfile.TemporaryDirectory(prefix="recast-") as scratch:
         variables = {"PATH": "/usr/local/bin:/usr/bin:/bin", "TMPDIR": scratch}
         if subprocess.run([*builder.prefix(IMAGE), "tini", "--", *pytest], env=variables).returncode:

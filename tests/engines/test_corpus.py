@@ -16,20 +16,32 @@ from recast_local.testing import LocalPipeline
 from tests.engines.samples import corpus
 
 RECAST = Path(sys.executable).with_name("recast")
+# A file for each main engine, one with a password, and a damaged one.
+SAMPLE = (
+    "page-breaks.docx",
+    "email.html",
+    "four-sheets.xlsx",
+    "cmyk.jpg",
+    "h264.mov",
+    "with-password.pdf",
+    "corrupt.jpg",
+)
 
 
-def groups():
+def groups(only):
     """What each file must give, by the command that converts it. A start costs more than a conversion."""
     found = defaultdict(dict)
     with corpus("MANIFEST.tsv").open(encoding="utf-8") as file:
         for case in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
+            if only and Path(case["file"]).name not in only:
+                continue
             expected = json.loads(case["expect"])
             key = case["to"], expected.pop("password", None), "error" in expected
             found[key][corpus(case["file"])] = expected
     return found
 
 
-def check_corpus(command, folder, variables):
+def check_corpus(command, folder, variables, only=()):
     checker = runpy.run_path(corpus("..") / "check-corpus")
 
     def faults(number, key, cases):
@@ -51,7 +63,7 @@ def check_corpus(command, folder, variables):
                     yield f"{path.name} to {target}: {fault}"
 
     with ThreadPoolExecutor(2) as pool:
-        found = list(pool.map(list, (faults(n, *group) for n, group in enumerate(groups().items()))))
+        found = list(pool.map(list, (faults(n, *group) for n, group in enumerate(groups(only).items()))))
     assert found and not any(found), found
 
 
@@ -61,7 +73,10 @@ def test_the_corpus_directly(tmp_path):
 
 
 @pytest.mark.timeout(400)
-def test_the_corpus_through_the_pipeline(tmp_path):
+@pytest.mark.parametrize(
+    "only", [pytest.param(SAMPLE, id="sample"), pytest.param((), id="all", marks=pytest.mark.exhaustive)]
+)
+def test_the_corpus_through_the_pipeline(tmp_path, only):
     corpus("MANIFEST.tsv")  # skips before anything starts
     with LocalPipeline(tmp_path / "data") as pipeline:
-        check_corpus(["submit", "--wait"], tmp_path, pipeline.variables)
+        check_corpus(["submit", "--wait"], tmp_path, pipeline.variables, only)

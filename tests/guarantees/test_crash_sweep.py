@@ -15,6 +15,8 @@ import pytest
 from recast_local.errors import ApiError
 from tests.support.flows import FLOWS, job, rejected, remote, service
 
+pytestmark = pytest.mark.timeout(400)
+
 MOST_POLLS = 4
 TRIES = 3
 HOLD_SECONDS = 5
@@ -131,21 +133,41 @@ def inject(rig, photo, flow, call, fault, lead):
         raise
 
 
-@pytest.mark.timeout(400)
-@pytest.mark.parametrize("fault", [fails_before, fails_after, loses_its_answer, happens_twice])
+def own_writes(rig, photo, flow):
+    """The writes that a job or a remote shares with a plain run get their other faults there."""
+    shared = plan(rig, photo, service) if flow in (job, remote) else ()
+    return [call for call in plan(rig, photo, flow) if call.writes and call not in shared]
+
+
+def break_each(rig, photo, flow, faults):
+    assert faults
+    for call, fault in faults.items():
+        inject(rig, photo, flow, call, fault, plan(rig, photo, flow)[call])
+    print(f"{flow.__name__}: {len(faults)} calls")
+
+
 @pytest.mark.parametrize("flow", FLOWS)
-def test_one_broken_call_changes_nothing(rig, photo, flow, fault):
-    calls = leads = plan(rig, photo, flow)
-    if fault is not fails_before:  # a read leaves nothing behind, so it can break in only one way
-        calls = [call for call in calls if call.writes]
-        if flow in (job, remote):  # the writes that they share with a plain run break there
-            calls = [call for call in calls if call not in plan(rig, photo, service)]
+def test_a_crash_at_any_call_changes_nothing(rig, photo, flow):
+    """A crash before a write leaves what the crash at the call before it left, so a write takes effect."""
+    faults = dict.fromkeys(plan(rig, photo, flow), fails_before)
+    break_each(rig, photo, flow, faults | dict.fromkeys(own_writes(rig, photo, flow), fails_after))
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        happens_twice,
+        pytest.param(fails_before, marks=pytest.mark.exhaustive),
+        pytest.param(loses_its_answer, marks=pytest.mark.exhaustive),
+    ],
+)
+@pytest.mark.parametrize("flow", FLOWS)
+def test_one_broken_write_changes_nothing(rig, photo, flow, fault):
+    """A read leaves nothing behind, so it can break in only one way."""
+    calls = own_writes(rig, photo, flow)
     if fault is loses_its_answer:  # for the workflow, this is `fails_after`
         calls = [call for call in calls if call.role != "workflow"]
-    assert calls
-    for call in calls:
-        inject(rig, photo, flow, call, fault, leads[call])
-    print(f"{flow.__name__}, {fault.__name__}: {len(calls)} calls")
+    break_each(rig, photo, flow, dict.fromkeys(calls, fault))
 
 
 def test_a_fault_that_is_not_injected_fails_the_sweep(rig, photo):
