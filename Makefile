@@ -22,7 +22,9 @@ NEVER_IMPORTED = /pulumi_gcp/(?!(config|$(PROVIDER_PARTS))/)\w+/|/(tests|pip|deb
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements/dev.txt
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation -e .
 	@# Sandboxed workers cannot write bytecode, and would compile at every start.
-	$(BIN)/python -m compileall -q -j 0 -x '$(NEVER_IMPORTED)' .venv/lib sdk services local infra
+	$(BIN)/python -m compileall -q sdk services local infra
+	@# Some libraries ship files for Python 2.
+	$(BIN)/python -m compileall -qq -j 0 -x '$(NEVER_IMPORTED)' .venv/lib || true
 	@touch $@
 
 demo: setup

@@ -26,6 +26,7 @@ def remote_rig(tmp_path_factory, shared_vendor):
         "run": {**common, "idToken": True},
         "brief": {**common, "deadlineSeconds": 1},
         "single": {**common, "maxInFlight": 1},
+        "narrow": {**common, "maxInFlight": 6, "perSecond": 100},
         "slow": {**common, "slow": True},
         "unset": {**common, "tokenSecret": "never-filled"},
         "other": common,

@@ -6,15 +6,18 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from recast.operations import queues
 from tests.support.pipeline import PATIENCE, App, running, tenant, until
 from tests.support.vendor import DROP, converted, polled
 
 
 class Workshop:
-    """Works on 4 jobs, queues 20, and drops one connection in ten, before or after it has acted."""
+    """Works on 4 jobs, queues others, and drops one connection in ten, before or after it has acted."""
 
-    def __init__(self):
+    def __init__(self, room):
+        self._room = room
         self.jobs, self.queue_full, self.dropped, self.most = {}, 0, 0, 0
         self.open = threading.Event()  # no job ends before this, however slowly they arrive
         self._workers, self._lock, self._chance = ThreadPoolExecutor(4), threading.Lock(), random.Random(1)
@@ -34,7 +37,7 @@ class Workshop:
     def _answer(self, call):
         if call.key not in self.jobs:
             unfinished = sum(not job.done() for job in self.jobs.values())
-            if unfinished >= 24:
+            if unfinished >= self._room:
                 self.queue_full += 1
                 return 429, {"Retry-After": 1}, b"queue full"
             self.most = max(self.most, unfinished + 1)
@@ -44,22 +47,31 @@ class Workshop:
         return 202, {"Location": f"/jobs/{call.key}", "Retry-After": 10}, b""
 
 
-def test_a_batch_of_100_makes_exactly_100_vendor_jobs(rig, vendor, tmp_path):
-    vendor.script(otherwise=(workshop := Workshop()))
-    submissions = {}
-    for number in range(100):
+@pytest.mark.parametrize(
+    ("via", "room", "count"), [("narrow", 6, 20), pytest.param("cad", 24, 100, marks=pytest.mark.exhaustive)]
+)
+def test_a_batch_makes_one_vendor_job_for_each_request(rig, vendor, tmp_path, via, room, count):
+    def handovers():
+        return rig.logs().count("watch moved to a new task")
+
+    vendor.script(otherwise=(workshop := Workshop(room)))
+    submissions, earlier = {}, handovers()
+    for number in range(count):
         (file := tmp_path / f"{number}.dwg").write_text(f"drawing {number}")
-        submissions[file] = rig.app.client.submit(file, "pdf", via="cad", priority="bulk")
+        submissions[file] = rig.app.client.submit(file, "pdf", via=via, priority="bulk")
     rig.taken_in()
-    until(lambda: workshop.most == 24, "a full vendor")
+    until(lambda: workshop.most == room, "a full vendor")
+    until(lambda: handovers() >= earlier + room, "the queue to let more through than the vendor has room for")
     workshop.open.set()
 
     for file, submission in submissions.items():
-        assert rig.app.content(submission.wait(PATIENCE).files[0].uri) == converted(file.read_bytes(), "pdf")
+        result = submission.wait(PATIENCE)
+        assert result.status == "succeeded", result.error
+        assert rig.app.content(result.files[0].uri) == converted(file.read_bytes(), "pdf")
     print(f"most at once {workshop.most}, queue full {workshop.queue_full}, dropped {workshop.dropped}")
-    assert len(workshop.jobs) == 100
-    assert workshop.queue_full <= 5
-    assert workshop.dropped > 10
+    assert len(workshop.jobs) == count
+    assert workshop.queue_full <= count / 20
+    assert workshop.dropped > count / 10
 
 
 def test_work_whose_watch_was_handed_over_still_counts(rig, vendor, drawing):
