@@ -64,7 +64,7 @@ class Rig(ThreadedRuntime):
             try:
                 yield gate
             finally:
-                gate.release()
+                gate.open()
 
     def taken_in(self, but=0):
         waiting = "SELECT 1 FROM backlog WHERE subscription LIKE '%-intake-%'"
@@ -113,6 +113,11 @@ class Gate:
 
     def await_calls(self, count=1):
         until(lambda: len(self.held) >= count, f"{count} held calls")
+
+    def open(self):
+        """For good. A released call that fails is tried again at once, and must not be held again."""
+        self._matches = lambda call: False
+        self.release()
 
     def release(self, status=None):
         async def decide():
