@@ -7,6 +7,7 @@ from typing import NamedTuple
 CONTENT_TYPES = {
     "pdf": "application/pdf",
     "txt": "text/plain; charset=utf-8",
+    "md": "text/markdown; charset=utf-8",
     "jpg": "image/jpeg",
     "png": "image/png",
     "webp": "image/webp",
@@ -108,7 +109,7 @@ RECIPES = (
     Recipe("office", ("xlsx", "xls"), ("ods",)),
     Recipe("office", ("ppt", "odp"), ("pptx",)),
     Recipe("office", ("pptx", "ppt"), ("odp",)),
-    Recipe("pdf", ("pdf",), ("png", "jpg", "webp", "pdf", "txt")),
+    Recipe("pdf", ("pdf",), ("png", "jpg", "webp", "pdf", "txt", "md")),
     # Not onward: a picture put on a page has no text to extract, and every other target is one step away.
     Recipe("image", IMAGES, ("jpg", "webp", "avif", "pdf", "png", "gif", "tiff")),
     Recipe(

@@ -31,7 +31,7 @@ def text_of(path):
             return str([json.loads(line) for line in path.read_text().splitlines()])
         case "csv":
             return str(list(csv.reader(path.read_text().splitlines())))
-        case "txt" | "html":
+        case "txt" | "md" | "html":
             return path.read_text()
         case format:
             with zipfile.ZipFile(path) as archive:

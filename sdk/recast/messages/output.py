@@ -111,7 +111,7 @@ class Output(Input):
             In("markup"),
             In("browser"),
             In("office", reads=(*formats.DELIMITED, "txt")),
-            warns_in=In(outputs=("csv", "txt")),
+            warns_in=In(outputs=("csv", "txt", "md")),
         ),
     ] = Field(None, max_length=40, description='Of a text source, such as "cp1252".')
     header: Annotated[Number | None, Applies(In("table", selects=True))] = Field(

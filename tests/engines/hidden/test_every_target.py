@@ -80,7 +80,7 @@ def test_an_output_shows_what_a_reader_would_see(convert, source):
         assert target in PICTURES or found([visible], result.files[0]), target
         if target in RECORDS:
             assert (leaked, warned(result)) == (kinds & GRID, kinds), target
-        elif target == "txt":
+        elif target in ("txt", "md"):
             assert (leaked, warned(result)) == (set(), kinds)
         elif (format, target) != ("pdf", "pdf"):  # a page that stays a PDF is not redacted
             assert (leaked, warned(result)) == (set(), kinds & {Hidden.DELETED_TEXT}), target
@@ -98,7 +98,7 @@ def test_it_stays_hidden_in_a_file_that_keeps_it(convert, source):
 
 def test_it_is_included_when_asked_for_or_else_warned_of(convert, source):
     format, path, _, markers = source
-    for target in {"txt", "csv"} & set(formats.targets_of(format)):
+    for target in {"txt", "md", "csv"} & set(formats.targets_of(format)):
         result = convert(path, {"format": target, "hidden": True})
         shown = found(markers, result.files[0])
         assert shown, target

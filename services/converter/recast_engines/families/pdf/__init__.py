@@ -44,7 +44,7 @@ def convert(task: Task) -> None:
         for work in works:
             if work.pictures:
                 _write_images(work, task)
-            elif work.target.format == "txt":
+            elif work.target.format in rule.TEXT:
                 text.write(work.source, work.numbers, work.target, task)
             else:
                 _write_pdf(work, original, task)

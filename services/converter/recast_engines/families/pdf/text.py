@@ -1,6 +1,7 @@
 """A PDF's text."""
 
 import unicodedata
+from collections.abc import Iterator
 from contextlib import closing
 
 import pypdfium2
@@ -9,8 +10,11 @@ from pypdfium2 import raw
 from recast_engines.families.pdf import annotation_text, page_text
 from recast_engines.families.pdf.annotation_text import Note
 from recast_engines.families.pdf.source import Source
+from recast_engines.shared import structure
 from recast_engines.shared.hidden import rule
 from recast_engines.shared.hidden.pdf import HiddenText
+from recast_engines.shared.pages import original, spans
+from recast_engines.shared.structure.blocks import Block, Division, Paragraph
 from recast_engines.task import Target, Task
 
 
@@ -41,10 +45,8 @@ def write(source: Source, numbers: list[int], target: Target, task: Task) -> Non
                 if not (note.text.strip() and _stands_for(page, note.text)):
                     look = _read(page, shown, target, sift=sift)
                     pages[number][part] = captions.get((number, note.place), look)
-    with target.new_file(pages=len(numbers)).open("w", encoding="utf-8", errors="replace") as file:
-        for number, (own, *notes) in pages.items():
-            lines = [own, *(line for text in notes for line in text.splitlines())]
-            file.write(("" if number == numbers[0] else "\f") + "\n".join(lines) + "\n")
+    structure.write(_blocks(pages, target), target)
+    target.describe(pages=len(numbers))
     if garbled and not task.inputs[0].converted:
         message = (
             "The PDF's fonts do not say what some characters mean, so the text has gaps or wrong letters."
@@ -52,6 +54,12 @@ def write(source: Source, numbers: list[int], target: Target, task: Task) -> Non
         task.warn("content_dropped", message)
     if scanned:
         task.warn("no_text_layer", "Some pages hold only pictures, such as scans, so they gave no text.")
+
+
+def _blocks(texts: dict[int, list[str]], target: Target) -> Iterator[Block]:
+    for number, parts in texts.items():
+        yield Division("page", original(number, spans(target.held_pages)))
+        yield Paragraph("\n".join(line for text in parts for line in text.splitlines()))
 
 
 def _read(page: pypdfium2.PdfPage, source: Source, target: Target, *, sift: bool) -> str:

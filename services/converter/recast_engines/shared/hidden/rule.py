@@ -5,7 +5,7 @@ from enum import StrEnum
 from recast import formats
 from recast_engines.task import Target
 
-TEXT = ("txt",)
+TEXT = ("txt", "md")
 RECORDS = ("csv", *formats.RECORDS, "parquet")
 
 
