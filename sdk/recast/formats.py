@@ -102,8 +102,9 @@ PAGED = ("pdf",)
 # The shortest way to a format wins, and then the earliest row, unless an option selects another way.
 # Extra steps are taken in the order of their rows.
 RECIPES = (
+    Recipe("office", ("doc", "odt", "rtf", "wpd"), ("docx",), onward=True),
     Recipe("office", (*DOCUMENTS, *SLIDES, *READABLE_WORKBOOKS, *DELIMITED, "txt"), ("pdf",), onward=True),
-    Recipe("office", ("doc", "odt", "rtf", "wpd", "txt"), ("docx",)),
+    Recipe("office", ("txt",), ("docx",)),
     Recipe("office", ("docx", "doc", "rtf", "wpd", "txt"), ("odt",)),
     Recipe("office", ("xls", "ods"), ("xlsx",)),
     Recipe("office", ("xlsx", "xls"), ("ods",)),
@@ -124,6 +125,7 @@ RECIPES = (
     Recipe("browser", ("html", "md", "html-zip", "md-zip"), ("pdf",), onward=True),
     Recipe("markup", ("md", "md-zip"), ("html",)),
     Recipe("markup", ("txt",), ("txt",)),
+    Recipe("text", ("docx",), ("txt", "md")),
 )
 
 SOURCES = tuple(dict.fromkeys(format for recipe in RECIPES for format in recipe.reads))

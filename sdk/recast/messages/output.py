@@ -21,6 +21,8 @@ POSTERS = In("media", writes=STILLS)
 MOVING_PICTURES = In("media", reads=(*formats.VIDEO, "gif"), writes=FILMS)
 PRINTED_MARKUP = In("browser")
 ANYWHERE = In()
+# These sources have pages only once they are printed.
+PRINTED_FOR_TEXT = In("office", reads=formats.DOCUMENTS, writes=("pdf",), outputs=("txt", "md"), selects=True)
 PIXELS = Applies(In("image"), PAGE_IMAGES, POSTERS, MOVING_PICTURES, warns_in=ANYWHERE)
 TEXT_TABLES = (*formats.DELIMITED, *formats.RECORDS, "txt", "html", "html-zip")
 
@@ -29,8 +31,8 @@ class Output(Input):
     """An option that suits the format but not the source has no effect, and may give a warning."""
 
     format: str
-    pages: Annotated[str | None, BeforeValidator(values.page_ranges), Applies(ANYWHERE)] = Field(
-        None, max_length=values.PAGES_LENGTH, description='Which pages: "1", "1-3,5" or "2-".'
+    pages: Annotated[str | None, BeforeValidator(values.page_ranges), Applies(ANYWHERE, PRINTED_FOR_TEXT)] = (
+        Field(None, max_length=values.PAGES_LENGTH, description='Which pages: "1", "1-3,5" or "2-".')
     )
     width: Annotated[Number | None, PIXELS] = Field(
         None, ge=1, le=65_500, description="Fit inside this many pixels across."
@@ -79,6 +81,7 @@ class Output(Input):
             ),
             In("office", reads=formats.WORKBOOKS),
             In("pdf"),
+            In("text"),
             In("table", reads=(*formats.READABLE_WORKBOOKS, "html", "html-zip")),
         ),
     ] = Field(

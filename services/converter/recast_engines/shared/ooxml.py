@@ -5,12 +5,18 @@ A part is always named as the zip spells it, so any name that a `Package` gives 
 
 import posixpath
 import zipfile
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, ParseError
+from xml.parsers.expat import ExpatError
+
+from recast_engines.task import Task, corrupt
 
 ROOT = ""  # the package itself, which has relationships as a part does
 RELATIONSHIPS = "http://schemas.openxmlformats.org/package/2006/relationships"
@@ -83,6 +89,16 @@ class Package(zipfile.ZipFile):
     @cached_property
     def _by_folded_name(self) -> dict[str, str]:
         return {_folded(name): name for name in self.NameToInfo}
+
+
+@contextmanager
+def opened(path: Path, task: Task) -> Iterator[Package]:
+    """Whatever cannot be read or parsed while it is open means that the source is damaged."""
+    try:
+        with Package(path) as archive:
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, ExpatError, ParseError, ValueError) as error:
+        raise corrupt(task.format) from error
 
 
 def listing_name(part: str) -> str:

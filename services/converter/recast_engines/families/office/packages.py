@@ -2,28 +2,13 @@
 
 import re
 import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
-from xml.parsers.expat import ExpatError
 
-from recast_engines.shared.ooxml import Package
-from recast_engines.task import MEGA, Task, corrupt
+from recast_engines.shared.ooxml import opened as opened
+from recast_engines.task import MEGA, Task
 
 ZIPPED = ("docx", "xlsx", "xlsb", "pptx", "odt", "ods", "odp")
 LARGEST_UNPACKED = 8 * MEGA  # packing a part takes time, but on Cloud Run a file takes memory
-
-
-@contextmanager
-def opened(path: Path, task: Task) -> Iterator[Package]:
-    """Whatever cannot be read or parsed while it is open means that the source is damaged."""
-    try:
-        with Package(path) as archive:
-            yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, ExpatError, ParseError, ValueError) as error:
-        raise corrupt(task.format) from error
 
 
 def write_changed(

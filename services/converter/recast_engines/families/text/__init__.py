@@ -1,0 +1,21 @@
+"""Documents to md, txt and html, from their own structure and not from print.
+
+Each source format has a module or package of its name here, which is imported when needed and defines:
+
+    def read(task, target) -> Iterable[Block]       the document, as this target may show it
+"""
+
+from importlib import import_module
+
+from recast.errors import ErrorCode, RequestError
+from recast_engines.shared import structure
+from recast_engines.task import Task
+
+
+def convert(task: Task) -> None:
+    reader = import_module(f"{__name__}.{task.format.replace('-', '_')}")
+    for target in task.targets:
+        if target.format == "html" and target.options.pages:
+            message = "`pages` cannot choose pages of an html file; leave it out, or ask for pdf, md or txt."
+            raise RequestError(ErrorCode.UNSUPPORTED_CONVERSION, message)
+        structure.write(reader.read(task, target), target)
