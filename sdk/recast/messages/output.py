@@ -80,6 +80,7 @@ class Output(Input):
                 writes=("pdf",),
             ),
             In("office", reads=formats.WORKBOOKS),
+            In("office", reads=formats.DOCUMENTS, outputs=("txt", "md", "html")),
             In("pdf"),
             In("text"),
             In("table", reads=(*formats.READABLE_WORKBOOKS, "html", "html-zip")),

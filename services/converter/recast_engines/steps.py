@@ -38,7 +38,7 @@ class Steps:
             try:
                 for step in steps:
                     if products := [product for product in step.products if product not in self.made]:
-                        self._take(step, products)
+                        self._take(step, products, answers)
                 return answers
             except StepNeeded as needed:
                 needy = {product for position, product in enumerate(products) if position in needed.targets}
@@ -53,9 +53,9 @@ class Steps:
                 for output in waiting:
                     asked[output].add(needed.extra)
 
-    def _take(self, step: Step, products: list[Product]) -> None:
+    def _take(self, step: Step, products: list[Product], delivered: list[Product]) -> None:
         inputs = [file for each in step.inputs for file in self._files[each]]
-        orders = [Order(product.output, product.held_pages) for product in products]
+        orders = [Order(product.output, product.held_pages, product not in delivered) for product in products]
         # An earlier step may have made several files, and only a join reads more than one at a time.
         groups = [inputs] if step.joins else [[file] for file in inputs]
         answers = [self._run(step.engine, Assignment(group, orders, step.extra)) for group in groups]

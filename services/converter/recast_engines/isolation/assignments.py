@@ -30,6 +30,7 @@ class Order(NamedTuple):
 
     output: Output
     held_pages: str | None
+    interim: bool
 
 
 class Assignment(NamedTuple):

@@ -238,7 +238,7 @@ class Supervisor:
             {
                 "inputs": inputs,
                 "extra": assignment.extra,
-                "outputs": [(dict(output), held) for output, held in assignment.orders],
+                "outputs": [(dict(output), *rest) for output, *rest in assignment.orders],
                 "limits": dict(self._limits),
                 "password": constraints.password,
                 "spare_seconds": constraints.deadline - started if constraints.refuse_heavy else math.inf,

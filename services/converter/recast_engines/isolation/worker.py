@@ -126,8 +126,9 @@ def _task(request: dict[str, Any], folder: Path, layers: list[str], send: Callab
                 options=cast(Any, SimpleNamespace(**options)),
                 prefix=folder / "out" / str(index),
                 held_pages=held,
+                interim=interim,
             )
-            for index, (options, held) in enumerate(request["outputs"])
+            for index, (options, held, interim) in enumerate(request["outputs"])
         ],
         limits=cast(Any, SimpleNamespace(**request["limits"])),
         password=request["password"],

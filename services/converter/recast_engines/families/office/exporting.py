@@ -43,7 +43,7 @@ def write_office(document: kit.Document, target: Target, task: Task) -> None:
     with zipfile.ZipFile(path) as archive:
         if archive.testzip() or not {"content.xml", "[Content_Types].xml"} & set(archive.namelist()):
             raise ValueError("the written file is incomplete")
-    if has_macros(task):
+    if not target.interim and has_macros(task):
         task.warn("content_dropped", f"The file's macros were left out of the {target.format}.")
 
 

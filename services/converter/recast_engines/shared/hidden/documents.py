@@ -19,12 +19,12 @@ def warn_of_lost_shape(task: Task) -> None:
 
 def shapes_must_go(targets: list[Target], task: Task) -> bool:
     """For the hidden shapes of a doc or an RTF file, which LibreOffice would draw like any other."""
+    kept = bool(targets[0].options.hidden)
     for target in targets:
-        rule.found(Hidden.OBJECTS, target)
-    if targets[0].format in formats.EDITABLE:
-        warn_of_lost_shape(task)
-        return True
-    return not rule.keeps(Hidden.OBJECTS, targets[0])
+        rule.found(Hidden.OBJECTS, target, kept=kept)
+        if target.format in formats.EDITABLE and not target.interim:
+            warn_of_lost_shape(task)
+    return not kept
 
 
 class Story(Protocol):

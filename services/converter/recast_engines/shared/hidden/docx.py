@@ -108,10 +108,13 @@ class _Story:
 
     def __init__(self, document: wordml.Document, part: str, styles: _Styles) -> None:
         self._document, self._part, self._root = document, part, document.tree(part)
+        unseen: dict[bool, list[Node]] = {False: [], True: []}
+        for place in self._hidden_text(styles):
+            unseen[place.tag == f"{W}r" and _holds_only_shapes(place)].append(place)
         self.places = {
             Hidden.DELETED_TEXT: [_tracked(mark) for mark in self._root.iter(*DELETIONS)],
-            Hidden.TEXT: list(self._hidden_text(styles)),
-            Hidden.OBJECTS: list(self._hidden_objects()),
+            Hidden.TEXT: unseen[False],
+            Hidden.OBJECTS: [*self._hidden_objects(), *unseen[True]],
             Hidden.COMMENTS: list(self._root.iter(f"{W}commentReference")),
         }
 
@@ -196,6 +199,9 @@ class _Story:
         """Say it of each run, which is the one way that every reader understands."""
         places = list(self.places[Hidden.TEXT])
         for shape in map(_with_wrappers, self.places[Hidden.OBJECTS]):
+            if shape.tag == f"{W}r":
+                places.append(shape)
+                continue
             self._document.edit(self._part)
             if (run := shape.getparent()) is not None and run.tag == f"{W}r":
                 places.append(wordml.own_run(shape))
@@ -241,6 +247,10 @@ def _has_content(place: Node) -> bool:
         return True
     text = "".join(place.itertext("{*}t", f"{W}delText", with_tail=False))
     return bool(text.strip()) or next(place.iter(*PICTURES), None) is not None
+
+
+def _holds_only_shapes(run: Node) -> bool:
+    return run.find(f"{W}t") is None and next(run.iter(*PICTURES), None) is not None
 
 
 def _with_wrappers(place: Node) -> Node:
