@@ -56,7 +56,6 @@ chaos: setup
 	$(BIN)/python -m tests.guarantees.chaos
 
 bench: setup
-	@scripts/install-system-packages requirements/system-bench.txt
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --target .venv/peers unoserver==3.7
 	$(BIN)/python -m benchmarks $(SUITES)
 

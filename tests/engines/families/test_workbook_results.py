@@ -175,3 +175,14 @@ def test_a_saved_text_keeps_its_line_breaks(convert):
     )
     source = ods(ods_table(ods_cell("Ann</text:p><text:p>High St", f'{own} table:style-name="W"')), wraps)
     assert {"Ann", "High St"} <= set(lines(convert(source, "pdf")))
+
+
+def test_truth_values_and_calculated_dates_are_no_bare_numbers_on_any_page(convert):
+    book = workbook(*[[True, "=1=2", "=DATE(2020,1,2)"]] * 60)
+    book.copy_worksheet(book.active)
+    result = convert(saved(book), "pdf", {"format": "pdf", "locale": "en-GB"})
+    assert " ".join(lines(result)).split() == ["TRUE", "FALSE", "01/02/20"] * 120
+    assert " ".join(lines(result, 1)).split() == ["TRUE", "FALSE", "02/01/20"] * 120
+
+    cells = b"".join(xls_record(0x205, struct.pack("<3H2B", row, 0, 0, row, 0)) for row in (0, 1))
+    assert lines(convert(xls(cells), "pdf", name="a.xls")) == ["FALSE", "TRUE"]

@@ -7,10 +7,9 @@
     def finish(document, target, task) -> None                  optional: change the file that was written
 """
 
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import cache
-from pathlib import Path
 
 from recast import formats
 from recast.errors import ErrorCode, RequestError
@@ -29,7 +28,8 @@ from recast_engines.families.office import (
     undrawable,
     workbooks,
 )
-from recast_engines.families.office.loading import KINDS, ODF, account, office
+from recast_engines.families.office.loading import KINDS, ODF, account, blank
+from recast_engines.families.office.preparation import scratch_file
 from recast_engines.families.office.typefaces import characters
 from recast_engines.shared import decoding, fonts
 from recast_engines.task import Target, Task
@@ -39,22 +39,12 @@ EXPORT_OPTIONS = ("format", "pages", "pdfa")  # targets that differ only in thes
 BINARY = ("doc", "xls", "ppt")
 PLAIN = ("txt", *formats.DELIMITED)
 
-EMPTY_DOCUMENT = (
-    '<?xml version="1.0"?><office:document xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0" '
-    'office:version="1.2" office:mimetype="application/vnd.oasis.opendocument.{0}">'
-    "<office:body><office:{0}/></office:body></office:document>"
-)
-
 
 def warm() -> None:
     """Each application loads its libraries and fonts with its first document."""
-    with tempfile.TemporaryDirectory() as folder:
-        for kind, extension in ODF.items():
-            path = Path(folder, f"empty.f{extension}")
-            path.write_text(EMPTY_DOCUMENT.format(kind))
-            document = office.load(path)
-            document.save(path.with_suffix(".pdf"), {})
-            document.close()
+    for kind in ODF:
+        with closing(blank(kind)) as document:
+            document.save(scratch_file("blank.pdf"), {})
 
 
 def convert(task: Task) -> None:

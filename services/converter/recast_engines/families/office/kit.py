@@ -7,6 +7,7 @@ import shutil
 import threading
 import time
 import uuid
+from abc import ABC, abstractmethod
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_size_t, c_ulonglong, c_void_p
 from pathlib import Path
 
@@ -78,22 +79,22 @@ class Office:
         self._calls = ctypes.cast(self._handle, POINTER(POINTER(OfficeCalls)))[0][0]
         self._password: str | None = None
         self._asked = False
-        self._locale = USUAL_LOCALE
+        self.locale = USUAL_LOCALE
         self._callback = Callback(self._on_event)  # kept, because C holds only its address
         self._calls.registerCallback(self._handle, self._callback, None)
         self._calls.setOptionalFeatures(self._handle, FEATURE_PASSWORD)
 
-    def load(self, path: Path, password: str | None = None, locale: str | None = None) -> "Document":
+    def load(self, path: Path, password: str | None = None, locale: str | None = None) -> "Windowed":
         """The locale is that of the whole process until the next document is loaded."""
         self._password, self._asked = password, False
-        before, self._locale = self._locale, locale or USUAL_LOCALE
+        before, self.locale = self.locale, locale or USUAL_LOCALE
         # Batch cancels every dialog. Macros stay off unless an option turns them on.
-        options = "Batch=true" + (f",Language={self._locale}" if self._locale != before else "")
+        options = "Batch=true" + (f",Language={self.locale}" if self.locale != before else "")
         handle = self._calls.documentLoadWithOptions(self._handle, path.as_uri().encode(), options.encode())
         self._password = None
         if not handle:
             raise Locked if self._asked else self.error()
-        return Document(self, handle, path.parent)
+        return Windowed(self, handle, path.parent)
 
     def error(self) -> KitError:
         return KitError(self._calls.getError(self._handle))
@@ -105,9 +106,35 @@ class Office:
             self._calls.setDocumentPassword(self._handle, url, password.encode() if password else None)
 
 
-class Document:
-    def __init__(self, office: Office, handle: int, folder: Path) -> None:
+class Document(ABC):
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
+
+    @property
+    @abstractmethod
+    def kind(self) -> str: ...
+
+    def save(self, path: Path, options: Options) -> None:
+        """Export in the format of the path's extension, with the export filter's own options."""
+        types = {str: "string", int: "long", bool: "boolean"}
+        typed = {name: {"type": types[type(value)], "value": value} for name, value in options.items()}
+        # Anywhere but beside its source, a link to a neighbouring file would spell out the source's folder.
+        beside = self.folder / f"{uuid.uuid4()}{path.suffix}"
+        self._export(beside, json.dumps(typed) if typed else "")
+        shutil.move(beside, path)
+
+    @abstractmethod
+    def _export(self, path: Path, options: str) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class Windowed(Document):
+    """LibreOfficeKit gives each document a window, though nobody sees it."""
+
+    def __init__(self, office: Office, handle: int, folder: Path) -> None:
+        super().__init__(folder)
         self._office = office
         self._handle = handle
         self._calls = ctypes.cast(handle, POINTER(POINTER(DocumentCalls)))[0][0]
@@ -116,16 +143,10 @@ class Document:
     def kind(self) -> str:
         return KINDS[int(self._calls.getDocumentType(self._handle))]
 
-    def save(self, path: Path, options: Options) -> None:
-        """Export in the format of the path's extension, with the export filter's own options."""
-        types = {str: "string", int: "long", bool: "boolean"}
-        typed = {name: {"type": types[type(value)], "value": value} for name, value in options.items()}
-        encoded = json.dumps(typed).encode() if typed else None
-        # Anywhere but beside its source, a link to a neighbouring file would spell out the source's folder.
-        beside = self.folder / f"{uuid.uuid4()}{path.suffix}"
-        if not self._calls.saveAs(self._handle, beside.as_uri().encode(), path.suffix[1:].encode(), encoded):
+    def _export(self, path: Path, options: str) -> None:
+        url, format = path.as_uri().encode(), path.suffix[1:].encode()
+        if not self._calls.saveAs(self._handle, url, format, options.encode() or None):
             raise self._office.error()
-        shutil.move(beside, path)
 
     def run(self, command: str) -> bool:
         """Carry out a command of the menus, on LibreOffice's own thread. Returns whether it was taken."""

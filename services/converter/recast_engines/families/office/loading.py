@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from recast import formats
-from recast_engines.families.office import kit, profile
+from recast_engines.families.office import kit, profile, windowless
 from recast_engines.families.office.preparation import scratch_file
 from recast_engines.shared import fonts
 from recast_engines.task import Task, corrupt
@@ -15,6 +15,11 @@ KINDS = {
     **dict.fromkeys(formats.SLIDES, "presentation"),
 }
 ODF = {"text": "odt", "spreadsheet": "ods", "presentation": "odp"}
+EMPTY_DOCUMENT = (
+    '<?xml version="1.0"?><office:document xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0" '
+    'office:version="1.2" office:mimetype="application/vnd.oasis.opendocument.{0}">'
+    "<office:body><office:{0}/></office:body></office:document>"
+)
 
 # LibreOffice 7.4 leaves a gap in a PDF for each coloured emoji.
 # 26.8 asks for a serif in place of most fonts that a Word file lacks, even Aptos, Verdana and Consolas.
@@ -22,7 +27,7 @@ fonts.configure(colour=kit.VERSION >= (7, 5), serif_hints=False)
 office = kit.Office(profile.create(Path.home() / "libreoffice"))
 
 
-def load(path: Path, task: Task, locale: str | None = None) -> kit.Document:
+def load(path: Path, task: Task, locale: str | None = None) -> kit.Windowed:
     try:
         document = office.load(path, task.password, locale)
     except kit.Locked:
@@ -34,6 +39,24 @@ def load(path: Path, task: Task, locale: str | None = None) -> kit.Document:
     if document.kind != KINDS[task.format]:
         raise corrupt(task.format)
     return document
+
+
+def load_to_print(xlsx: Path, task: Task, locale: str | None) -> kit.Document:
+    if not windowless.AVAILABLE:
+        return load(xlsx, task, locale)
+    if office.locale != (locale or kit.USUAL_LOCALE):
+        blank("spreadsheet", locale).close()  # only a load with a window changes it
+    try:
+        document = windowless.Workbook(xlsx)
+    except kit.KitError as error:
+        raise corrupt(task.format) from error
+    task.afterwards.callback(document.close)
+    return document
+
+
+def blank(kind: str, locale: str | None = None) -> kit.Document:
+    (path := scratch_file(f"blank.f{ODF[kind]}")).write_text(EMPTY_DOCUMENT.format(kind))
+    return office.load(path, locale=locale)
 
 
 @lru_cache(maxsize=1)

@@ -158,7 +158,7 @@ class _Reading:
     def _settle_fields(self, document: opendocument_text.Document) -> None:
         self._update_indexes = odt_fields.settle(document, self._editable, self._task)
 
-    def _corrected_as_odt(self, document: kit.Document) -> kit.Document:
+    def _corrected_as_odt(self, document: kit.Windowed) -> kit.Windowed:
         with packages.opened(saved := account(document), self._task) as archive:
             copy = opendocument_text.Document(archive, {})
             for correct in self._corrections:

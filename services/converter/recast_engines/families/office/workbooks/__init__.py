@@ -12,7 +12,7 @@ from pathlib import Path
 
 from recast import formats
 from recast_engines.families.office import kit, packages
-from recast_engines.families.office.loading import load
+from recast_engines.families.office.loading import load, load_to_print
 from recast_engines.families.office.preparation import prepare
 from recast_engines.families.office.workbooks import (
     cell_pictures,
@@ -80,7 +80,8 @@ class Reading:
                     new_errors.undo(draft, saved, task)
             if arranges:
                 self._arrange(draft)
-            if not draft.changed:
+            # Straight from an xls, LibreOffice prints TRUE as 1.
+            if not (draft.changed or (self._printed and task.format == "xls" and _has_booleans(draft))):
                 return document
             xlsx.apply(draft, task, editable=self._keeps_formulas)
             if self._printed:
@@ -88,13 +89,18 @@ class Reading:
                 pivots.in_ooxml(draft)
                 hiding.hide_sheets(draft, self._unprinted, self._target)
             packages.write_changed(draft.archive, draft.changed, arranged := path.with_suffix(".again.xlsx"))
-        return load(arranged, task, self._locale)
+        return self._open(arranged)
 
     def _load(self) -> tuple[kit.Document, Path]:
         path = prepare(self._targets, self._task, self._patch)
         if self._task.format == "xls":
             self._correct_xls(path)
-        return load(path, self._task, self._locale), path
+        return self._open(path), path
+
+    def _open(self, path: Path) -> kit.Document:
+        """An editable copy takes its active sheet and frozen rows from the window, so it needs one."""
+        only_printed = self._printed and path.suffix == ".xlsx"
+        return (load_to_print if only_printed else load)(path, self._task, self._locale)
 
     @contextmanager
     def _as_xlsx(self, document: kit.Document, path: Path) -> Iterator[Draft]:
@@ -177,3 +183,7 @@ class Reading:
             each.position for each in self._hidden if each.hidden and not self._target.hidden[Hidden.SHEETS]
         }
         return [sheet for sheet in draft.sheets if sheet.position not in left_out]
+
+
+def _has_booleans(draft: Draft) -> bool:
+    return any(b' t="b"' in draft.read(sheet.part) for sheet in draft.sheets)

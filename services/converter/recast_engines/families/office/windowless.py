@@ -1,0 +1,83 @@
+"""An xlsx loaded with no window, to be printed. The window takes a fifth of a small workbook's time.
+
+LibreOfficeKit cannot do that, so this speaks to the same LibreOffice through its Python bridge, UNO.
+"""
+
+import builtins
+import importlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from recast_engines.families.office import kit
+
+SYSTEM_PACKAGES = "/usr/lib/python3/dist-packages"
+# The bridge is built for the version of Python that the system has.
+BUILT_FOR = Path("/usr/bin/python3").resolve().name
+AVAILABLE = (kit.PROGRAM / "pyuno.so").exists() and BUILT_FOR.endswith(f"3.{sys.version_info.minor}")
+
+FILTERS = {".xlsx": "Calc MS Excel 2007 XML", ".ods": "calc8", ".pdf": "calc_pdf_Export"}
+NEVER = 0  # in both `MacroExecMode` and `UpdateDocMode`
+ERRORS = 4  # in `FormulaResult`
+
+
+class Workbook(kit.Document):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.parent)
+        services = _uno().getComponentContext().ServiceManager
+        self._model = services.createInstance("com.sun.star.sheet.SpreadsheetDocument")
+        # Silent, because no one could answer a dialog.
+        how = _properties(path, URL=path.as_uri(), Silent=True, MacroExecutionMode=NEVER, UpdateDocMode=NEVER)
+        try:
+            with _as_kit_error():
+                self._model.load(how)
+                self._calculate()
+        except kit.KitError:
+            self.close()
+            raise
+
+    def _calculate(self) -> None:
+        """Asking for errors calculates what has no result. Left until it is printed, TRUE would be 1."""
+        for sheet in self._model.Sheets:
+            sheet.queryFormulaCells(ERRORS)
+
+    @property
+    def kind(self) -> str:
+        return "spreadsheet"
+
+    def _export(self, path: Path, options: str) -> None:
+        with _as_kit_error():
+            self._model.storeToURL(path.as_uri(), _properties(path, FilterOptions=options))
+
+    def close(self) -> None:
+        self._model.close(True)
+        del self._model  # its memory goes with the last reference
+
+
+@cache
+def _uno() -> Any:
+    """Imported without its hook on every later import, and without the system's other packages."""
+    path, plain_import = sys.path, builtins.__import__
+    sys.path = [*path, SYSTEM_PACKAGES, str(kit.PROGRAM)]
+    try:
+        return importlib.import_module("uno")
+    finally:
+        sys.path, builtins.__import__ = path, plain_import
+
+
+def _properties(file: Path, **values: str | int) -> tuple[Any, ...]:
+    return tuple(
+        _uno().createUnoStruct("com.sun.star.beans.PropertyValue", Name=name, Value=value)
+        for name, value in {"FilterName": FILTERS[file.suffix], **values}.items()
+    )
+
+
+@contextmanager
+def _as_kit_error() -> Iterator[None]:
+    try:
+        yield
+    except _uno().getClass("com.sun.star.uno.Exception") as error:
+        raise kit.KitError(str(error)) from None
