@@ -38,7 +38,7 @@ SETTINGS = {
     "Office.Impress/MultiPaneGUI/SlideSorterBar/Visible/ImpressView": "false",
     # The usual cache of shaped text holds 70 MB, and is slower to search than most text is to shape again.
     "Office.Common/Cache/Font/GlyphsCacheSize": "400000",
-    "Office.Common/Cache/Font/TextRunsCacheSize": "10000",
+    "Office.Common/Cache/Font/TextRunsCacheSize": "200",
     # Building the sidebar (window 10336) would take a quarter of a small document's time.
     **{
         f"Office.Views/Windows/org.openoffice.Office.Views:WindowType['{application}/10336']/Visible": "false"
