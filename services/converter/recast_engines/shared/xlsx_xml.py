@@ -112,7 +112,7 @@ def _without_asides(xml: bytes) -> tuple[bytes, bytes]:
 
 def _without_prefixes(xml: bytes, prefixes: set[bytes]) -> bytes:
     """`prefixes` gathers those that have been declared for the sheet's own namespace."""
-    if b"xmlns:" in xml:
+    if b"x" in xml and b"xmlns:" in xml:
         prefixes.update(PREFIX.findall(xml))
     if len(prefixes) > MOST_REPLACED_PREFIXES:
         return PREFIXED_TAG.sub(lambda tag: tag[1] if tag[2] in prefixes else tag[0], xml)

@@ -88,7 +88,7 @@ class Workbook:
             for block in in_order(stored) if part in self._out_of_order else stored:
                 if part in self._taken_for_plain and ooxml.has_a_sign(block):
                     raise NotPlain
-                if uncalculated and b"</f>" in block:
+                if uncalculated and b"f" in block and b"</f>" in block:
                     block = (
                         CONSTANT.sub(rb'\1 t="str"><v>\2</v></c>', block)
                         if CONSTANT_SIGN.search(block)

@@ -91,7 +91,7 @@ def has_a_sign(xml: bytes) -> bool:
     return (
         _may_hide_rows(xml)
         or (b"g" in xml and b"<mergeCell" in xml)
-        or (b"w" in xml and bool(NO_WIDTH.search(xml)))
+        or (b"h" in xml and bool(NO_WIDTH.search(xml)))
     )
 
 
