@@ -7,11 +7,23 @@ from recast_engines.shared.ooxml import Package
 
 Codes = dict[int, str]  # by style
 
-# The built-in formats that are not plain numbers, each by a code of its kind. 27 and up are Asian ones.
+SHORT_DATE = "x-short"  # in the place of a language, as Excel has "x-sysdate" for the reader's long date
+_DATE, _DATE_AND_TIME = f"[$-{SHORT_DATE}]yyyy-mm-dd", f"[$-{SHORT_DATE}-time]yyyy-mm-dd hh:mm"
+# 27 to 36, and 50 and up, differ between Asian countries. Each has a code of its kind here.
 BUILT_IN = {
-    **dict.fromkeys([*range(14, 18), *range(27, 32), 36, *range(50, 59), *range(71, 75), 81], "d"),
-    **dict.fromkeys([*range(18, 22), *range(32, 36), 45, 47, 75, 76, 78, 80], "h"),
-    **{22: "d h", 77: "d h", 46: "[h]", 79: "[h]"},
+    **{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00", 48: "##0.0E+0"},
+    **dict.fromkeys([5, 6], "$#,##0_);($#,##0)"),
+    **dict.fromkeys([7, 8], "$#,##0.00_);($#,##0.00)"),
+    **dict.fromkeys([37, 38], "#,##0_);(#,##0)"),
+    **dict.fromkeys([39, 40], "#,##0.00_);(#,##0.00)"),
+    **{41: '#,##0;(#,##0);"-"', 42: '$#,##0;$(#,##0);$"-"'},
+    **{43: '#,##0.00;(#,##0.00);"-"', 44: '$#,##0.00;$(#,##0.00);$"-"'},
+    **{12: "# ?/?", 13: "# ??/??", 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy"},
+    **{18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 45: "mm:ss", 78: "mm:ss", 47: "mm:ss.0", 80: "mm:ss.0"},
+    **dict.fromkeys([14, *range(27, 32), 36, *range(50, 59), *range(71, 75), 81], _DATE),
+    **dict.fromkeys([20, 32, 34, 75], "h:mm"),
+    **dict.fromkeys([21, 33, 35, 76], "h:mm:ss"),
+    **{22: _DATE_AND_TIME, 77: _DATE_AND_TIME, 46: "[h]:mm:ss", 79: "[h]:mm:ss"},
 }
 XLSB_FORMAT, XLSB_STYLE, XLSB_CELL_STYLES = 44, 47, 617
 

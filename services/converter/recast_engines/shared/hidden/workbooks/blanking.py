@@ -1,20 +1,16 @@
 """Number formats that show nothing of a value, as `;;;` does of any, and `0;;0` of a negative one."""
 
-import operator
 import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from recast_engines.shared.display import sections
 from recast_engines.shared.number_formats import Codes
 
 Blanks = Callable[[float | None], bool]  # None is text or a boolean, which is formatted as text
 
-TOKEN = re.compile(r'"[^"]*"?|[\\_*].|\[[^\]]*\]|.', re.DOTALL)
 # Spaces, padding, a colour, a condition or a language. `[h]` and `[$€]` show something.
 NO_INK = re.compile(r'\s|"\s*"?|_.|[\\*]\s|\[(?![hms]+\]|\$[^-])[^\]]*\]', re.IGNORECASE | re.DOTALL)
-CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)\s*(-?\d*\.?\d+(?:[eE][-+]?\d+)?)\s*\]")
-COMPARISONS = {"<": operator.lt, "<=": operator.le, "=": operator.eq,
-               ">": operator.gt, ">=": operator.ge, "<>": operator.ne}  # fmt: skip
 
 
 def by_style(codes: Codes) -> dict[int, Blanks]:
@@ -25,30 +21,19 @@ def by_style(codes: Codes) -> dict[int, Blanks]:
 
 @lru_cache(256)
 def of(code: str) -> Blanks | None:
-    sections: list[list[str]] = [[]]
-    for token in TOKEN.findall(code):
-        if token == ";":
-            sections.append([])
-        else:
-            sections[-1].append(token)
-    blank = [all(map(NO_INK.fullmatch, section)) for section in sections]
-    if not any(blank) or (len(sections) == 1 and '"' not in code and code != " "):  # `[Red]` is General
-        return None
-    hides_text = len(sections) > 3 and blank[3]
-    numeric = sections[:-1] if "@" in sections[-1] else sections[:3]
-    usual = [(">=", "0")] if len(numeric) == 2 else [(">", "0"), ("<", "0")][: max(len(numeric) - 1, 0)]
-    conditions = dict(enumerate(usual))
-    for index, section in enumerate(numeric):
-        if stated := next(filter(None, map(CONDITION.fullmatch, section)), None):
-            conditions[index] = stated[1], stated[2]
-    tests = {index: (COMPARISONS[sign], float(bound)) for index, (sign, bound) in conditions.items()}
+    parts = sections.split(code)
+    if not any(map(_is_blank, parts)) or (len(parts) == 1 and '"' not in code and code != " "):
+        return None  # `[Red]` is General
+    hides_text = len(parts) > 3 and _is_blank(parts[3])
+    numeric = [(section.applies, _is_blank(section.tokens)) for section in sections.for_numbers(code)]
 
     def blanks(value: float | None) -> bool:
         if value is None:
             return hides_text
-        for index in range(len(numeric)):
-            if index not in tests or tests[index][0](value, tests[index][1]):
-                return blank[index]
-        return False
+        return next((blank for applies, blank in numeric if applies is None or applies(value)), False)
 
     return blanks
+
+
+def _is_blank(tokens: list[str]) -> bool:
+    return all(map(NO_INK.fullmatch, tokens))
