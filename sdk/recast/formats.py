@@ -71,6 +71,7 @@ class Recipe(NamedTuple):
     onward: bool = False  # what it writes may be converted further
     joins: bool = False  # it makes one file of several, and is used only for that
     extra: str = ""  # the name of a step that keeps a file's format; an option or an engine asks for it
+    early: bool = False  # that step takes the first file that it can read, not the last, so outputs share it
 
 
 class Hop(NamedTuple):
@@ -111,8 +112,9 @@ RECIPES = (
     Recipe("office", ("ppt", "odp"), ("pptx",)),
     Recipe("office", ("pptx", "ppt"), ("odp",)),
     Recipe("pdf", ("pdf",), ("png", "jpg", "webp", "pdf", "txt", "md")),
-    # Not onward: a picture put on a page has no text to extract, and every other target is one step away.
-    Recipe("image", IMAGES, ("jpg", "webp", "avif", "pdf", "png", "gif", "tiff")),
+    Recipe("ocr", ("pdf",), ("pdf",), extra="ocr", early=True),
+    Recipe("image", IMAGES, ("jpg", "webp", "avif", "png", "gif", "tiff")),
+    Recipe("image", IMAGES, ("pdf",), onward=True),
     Recipe(
         "table",
         (*DELIMITED, *READABLE_WORKBOOKS, *RECORDS, "txt", "html", "html-zip"),

@@ -44,14 +44,18 @@ def text_of(path):
 @pytest.mark.parametrize("source", formats.SOURCES)
 def test_every_pair(convert, engines, old_files, tmp_path, source):
     targets = formats.targets_of(source)
-    result = convert(sample(source, engines, old_files, tmp_path), *targets, name=f"a.{source}")
+    unread = [each for each in targets if each in ("txt", "md") and source in formats.IMAGES]
+    wanted = [{"format": each, "ocr": False} if each in unread else each for each in targets]
+    result = convert(sample(source, engines, old_files, tmp_path), *wanted, name=f"a.{source}")
     assert result.source_info.format == source
     pictorial = source in (*formats.IMAGES, *formats.AUDIO, *formats.VIDEO)
     for target, (path, *_), output in zip(targets, result.files, result.outputs, strict=True):
         stated = output.files[0]
         assert stated.bytes == path.stat().st_size
         assert target != "pdf" or stated.pages == len(page_texts(path))
-        if target in CODECS or target in CONTAINERS:
+        if target in unread:
+            assert "no_text_layer" in [warning.code for warning in result.warnings]
+        elif target in CODECS or target in CONTAINERS:
             facts = clips.probe(path)
             assert stated.seconds == pytest.approx(float(facts["duration"]), abs=0.01), target
             assert stated.seconds == pytest.approx(result.source_info.seconds, abs=0.2), target

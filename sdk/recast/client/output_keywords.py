@@ -28,6 +28,10 @@ class OutputKeywords(TypedDict, total=False):
     """Whether a web page's scripts run before it is printed; they do if unset."""
     hidden: bool | None
     """Include what the source hides; false also leaves out hidden rows and columns."""
+    ocr: bool | None
+    """Read the pages that have no text; if unset, on for txt and md and off for pdf."""
+    language: str | None
+    """For OCR, such as "deu" or "deu+eng"; detected if unset."""
     locale: str | None
     """For dates and numbers that the file leaves open, such as "de-DE"."""
     sheet: str | int | None

@@ -74,13 +74,17 @@ class Scopes:
         return max(ways, key=lambda way: sum(self._selections(hop, given) for hop in way), default=())
 
     def with_extras(self, chain: Chain, given: Collection[str], asked: Collection[str] = ()) -> Chain:
-        """Each extra step that is switched on, or `asked` for, takes the last file that it can read."""
+        """Each extra step that is switched on, or `asked` for, takes the last file that it can read.
+
+        An early one takes the first.
+        """
         hops = list(chain)
         for recipe in self._recipes if chain else ():
             if not recipe.extra:
                 continue
             files = list(enumerate([chain[0].reads, *(hop.writes for hop in hops)]))
-            for position, format in reversed(files[1:] if chain[0].recipe.joins else files):
+            files = files[1:] if chain[0].recipe.joins else files
+            for position, format in files if recipe.early else reversed(files):
                 extra = Hop(recipe, format, format)
                 if format in recipe.reads and (recipe.extra in asked or self._selections(extra, given)):
                     hops.insert(position, extra)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from recast.messages.language_codes import TESSERACT_CODES
 from recast.messages.locales import SHORT_DATES
 
 COLOURS = {"white": "#ffffff", "black": "#000000"}
@@ -99,6 +100,18 @@ def _words(value: Any) -> list[str]:
 def _length_between(word: str, least: float, most: float) -> bool:
     match = LENGTH.fullmatch(word)
     return bool(match and least <= float(match[1]) * MILLIMETRES[match[2]] <= most)
+
+
+def languages(names: str | None) -> str | None:
+    """In Tesseract's codes. Only the converter knows which of them are installed."""
+    if names is None:
+        return None
+    codes = []
+    for name in re.split(r"\s*[+, ]\s*", names.strip().lower().replace("-", "_")):
+        if not re.fullmatch(r"[a-z]{2,3}(_[a-z]{2,5}){0,2}", name):
+            raise ValueError(f'{names!r} is not a language code, like "deu", "de" or "deu+eng"')
+        codes.append(TESSERACT_CODES.get(name) or TESSERACT_CODES.get(name.partition("_")[0], name))
+    return "+".join(dict.fromkeys(codes))
 
 
 def locale(tag: str | None) -> str | None:

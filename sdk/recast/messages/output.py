@@ -4,6 +4,7 @@ To add an option, declare it here with where it applies, obey it in its engine, 
 """
 
 import re
+from dataclasses import replace
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
@@ -21,6 +22,7 @@ POSTERS = In("media", writes=STILLS)
 MOVING_PICTURES = In("media", reads=(*formats.VIDEO, "gif"), writes=FILMS)
 PRINTED_MARKUP = In("browser")
 ANYWHERE = In()
+OCR = In(extra="ocr", outputs=("pdf", "txt", "md"))
 # These sources have pages only once they are printed.
 PRINTED_FOR_TEXT = In("office", reads=formats.DOCUMENTS, writes=("pdf",), outputs=("txt", "md"), selects=True)
 PIXELS = Applies(In("image"), PAGE_IMAGES, POSTERS, MOVING_PICTURES, warns_in=ANYWHERE)
@@ -82,12 +84,19 @@ class Output(Input):
             In("office", reads=formats.WORKBOOKS),
             In("office", reads=formats.DOCUMENTS, outputs=("txt", "md", "html")),
             In("pdf"),
+            OCR,
             In("text"),
             In("table", reads=(*formats.READABLE_WORKBOOKS, "html", "html-zip")),
         ),
     ] = Field(
         None, description="Include what the source hides; false also leaves out hidden rows and columns."
     )
+    ocr: Annotated[bool | None, Applies(replace(OCR, selects=True), In("pdf", writes=("txt", "md")))] = Field(
+        None, description="Read the pages that have no text; if unset, on for txt and md and off for pdf."
+    )
+    language: Annotated[
+        str | None, AfterValidator(values.languages), Applies(OCR, warns_in=In(outputs=("pdf",)))
+    ] = Field(None, max_length=80, description='For OCR, such as "deu" or "deu+eng"; detected if unset.')
     locale: Annotated[
         str | None,
         AfterValidator(values.locale),

@@ -24,6 +24,8 @@ class WarningCode(StrEnum):
     COLOUR_PROFILE_ASSUMED = "colour_profile_assumed"
     SCALED_DOWN = "scaled_down"
     NO_TEXT_LAYER = "no_text_layer"
+    NO_TEXT_FOUND = "no_text_found"
+    OCR_UNCERTAIN = "ocr_uncertain"
     TRACKS_DROPPED = "tracks_dropped"
     QUALITY_REDUCED = "quality_reduced"
     CONTENT_DROPPED = "content_dropped"

@@ -55,7 +55,8 @@ class Steps:
 
     def _take(self, step: Step, products: list[Product], delivered: list[Product]) -> None:
         inputs = [file for each in step.inputs for file in self._files[each]]
-        orders = [Order(product.output, product.held_pages, product not in delivered) for product in products]
+        kept = {p for d in delivered for p in (d, *ancestors(d)) if p.output.format == d.output.format}
+        orders = [Order(product.output, product.held_pages, product not in kept) for product in products]
         # An earlier step may have made several files, and only a join reads more than one at a time.
         groups = [inputs] if step.joins else [[file] for file in inputs]
         answers = [self._run(step.engine, Assignment(group, orders, step.extra)) for group in groups]

@@ -56,7 +56,7 @@ class Target:
     options: Output  # the fields only: workers do not import pydantic
     prefix: Path
     held_pages: str | None = None  # those of the document's pages that the input holds, if not all
-    interim: bool = False  # only a later step reads it, so what it loses as a file is no news
+    interim: bool = False  # it only leads to other formats, so what it loses as a file is no news
     files: list[tuple[Path, int | str | None, Learnt]] = field(default_factory=list)
     ocr_pages: list[int] = field(default_factory=list)  # counted in the input
     hidden: dict[str, bool] = field(default_factory=dict)  # see `shared.hidden.rule.found`

@@ -27,7 +27,7 @@ def test_page_images(convert):
 
 def test_colours_and_scans(convert):
     scan = convert(picture(colour=(200, 50, 0)), "pdf").files[0][0]
-    result = convert(scan, "png", "txt")
+    result = convert(scan, "png", {"format": "txt", "ocr": False})
     assert look(result.files[0][0]).getpixel((9, 9)) == (200, 50, 0)
     assert codes(result) == ["no_text_layer"]
 

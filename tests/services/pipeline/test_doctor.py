@@ -107,7 +107,7 @@ def test_this_machine_with_its_fonts_hidden(tmp_path):
     findings = by_check(run.stdout)
     assert run.returncode == 1
     assert [check for check, finding in findings.items() if finding["state"] == "failed"] == ["fonts"]
-    assert list(findings)[:7] == ["office", "pdf", "image", "table", "media", "browser", "markup"]
+    assert list(findings)[:8] == ["office", "pdf", "image", "ocr", "table", "media", "browser", "markup"]
     assert "fonts-crosextra-carlito" in findings["fonts"]["mend"]
     assert "seccomp" in findings["sandbox"]["detail"]
     assert machine.check_fonts().state == "ok"
@@ -123,6 +123,12 @@ def test_an_engine_that_fails_or_makes_a_wrong_file():
     assert findings["image"].detail == "svg to png gave a wrong file."
     assert "ffmpeg" in findings["media"].mend
     assert findings["sandbox"].state == "failed"
+
+
+def test_a_machine_without_tesseract(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    finding = machine.check_languages()
+    assert finding.state == "failed" and "tesseract-ocr-chi-sim" in finding.mend
 
 
 @pytest.mark.parametrize("layers", [{"seccomp"}, {"seccomp", "user"}])

@@ -20,6 +20,7 @@ Convert = Callable[[Path, Output, Path], list[Path]]
 PACKAGES = {
     "office": "libreoffice-writer libreoffice-calc libreoffice-impress libjemalloc2 fontconfig",
     "media": "ffmpeg",
+    "ocr": "tesseract-ocr tesseract-ocr-eng",
     "browser": "chromium-headless-shell fontconfig",
 }
 # A fontconfig pattern, the text that it serves, and its package.
@@ -31,6 +32,7 @@ FONTS = (
     (":lang=ja", "Chinese, Japanese and Korean", "fonts-noto-cjk"),
     (":charset=1f600", "emoji", "fonts-noto-color-emoji"),
 )
+LANGUAGES = "eng deu fra spa por ita nld pol tur rus ukr ara hin chi_sim jpn kor"
 
 
 def check_machine(convert: Convert) -> Iterator[Finding]:
@@ -47,6 +49,7 @@ def check_machine(convert: Convert) -> Iterator[Finding]:
         packages = f"libseccomp2 {PACKAGES.get(sample.engine, '')}".strip()
         mend = f"sudo apt-get install {packages} && {install_line('engines')}"
         yield Finding(sample.engine, "failed", " ".join([problem, *said[-1:]]), mend)
+    yield check_languages()
     yield check_fonts()
     yield check_sandbox(set.intersection(*layers) if layers else set())
 
@@ -58,6 +61,17 @@ def _problem(convert: Convert, sample: Sample) -> str | None:
         except RequestError as error:
             return error.message
         return None if sample.is_answered_by(files) else f"{sample} gave a wrong file."
+
+
+def check_languages() -> Finding:
+    command = ["tesseract", "--list-langs"]
+    found = subprocess.run(command, capture_output=True, text=True).stdout if shutil.which(command[0]) else ""
+    installed = [name for name in found.splitlines()[1:] if name != "osd"]
+    if not (missing := [name for name in LANGUAGES.split() if name not in installed]):
+        return Finding("languages", "ok", ", ".join(installed))
+    packages = " ".join(f"tesseract-ocr-{name.replace('_', '-')}" for name in missing)
+    detail = f"OCR has no data for: {', '.join(missing)}."
+    return Finding("languages", "failed", detail, f"sudo apt-get install {packages}")
 
 
 def check_fonts() -> Finding:

@@ -52,12 +52,15 @@ def _wav() -> bytes:
 
 
 _SVG = b'<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30"><circle r="20"/></svg>'
+_SCAN = b"""<svg xmlns="http://www.w3.org/2000/svg" width="300" height="60">
+<text x="20" y="40" font-family="sans-serif" font-size="20">%s reads this and that</text></svg>"""
 
 IMAGE = Sample("image", "image.svg", _SVG, "png", b"IHDR" + struct.pack(">II", 40, 30))
 SAMPLES = (
     Sample("office", "office.rtf", rb"{\rtf1\ansi %s\par}" % WORD, "pdf", b"/FontFile"),
     Sample("pdf", "pdf.pdf", _pdf(), "txt", WORD),
     IMAGE,
+    Sample("ocr", "ocr.svg", _SCAN % WORD, "txt", WORD),
     Sample("table", "table.csv", b"name,city\n%s,Ghent\n" % WORD, "json", b'"%s"' % WORD),
     Sample("media", "media.wav", _wav(), "flac", b"fLaC"),
     Sample("browser", "browser.html", b"<h1>%s</h1>" % WORD, "pdf", b"%PDF-"),

@@ -112,10 +112,8 @@ def _write_pdf(work: Work, original: Source, task: Task) -> None:
             source.document.save(path, flags=raw.FPDF_REMOVE_SECURITY)
         else:
             shutil.copyfile(source.path, path)
-        if (source.encrypted or source is not original) and source.signed:
-            task.warn(
-                "content_dropped", "The PDF had to be rewritten, so its digital signatures no longer hold."
-            )
+        if source.encrypted or source is not original:
+            source.warn_if_signed(task)
     with closing(pypdfium2.PdfDocument(path)) as written:
         if len(written) != len(work.numbers):
             raise ValueError("the written PDF has the wrong number of pages")

@@ -78,6 +78,12 @@ class Source:
         fields = (raw.FPDF_GetSignatureObject(self.document, index) for index in range(count))
         return any(raw.FPDFSignatureObj_GetContents(field, None, 0) for field in fields)
 
+    def warn_if_signed(self, task: Task) -> None:
+        """For when it has been rewritten."""
+        if self.signed:
+            message = "The PDF had to be rewritten, so its digital signatures no longer hold."
+            task.warn("content_dropped", message)
+
     @property
     def may_have_masks(self) -> bool:
         """These are the two kinds of soft mask."""

@@ -10,7 +10,7 @@ from pypdfium2 import raw
 from recast_engines.families.pdf import annotation_text, page_text
 from recast_engines.families.pdf.annotation_text import Note
 from recast_engines.families.pdf.source import Source
-from recast_engines.shared import structure
+from recast_engines.shared import scans, structure
 from recast_engines.shared.hidden import rule
 from recast_engines.shared.hidden.pdf import HiddenText
 from recast_engines.shared.pages import original, spans
@@ -27,7 +27,7 @@ def write(source: Source, numbers: list[int], target: Target, task: Task) -> Non
     for number in numbers:
         with closing(source.document[number - 1]) as page:
             pages[number] = parts = [_read(page, source, target, sift=sift)]
-            scanned |= not parts[0].strip() and raw.FPDFPage_CountObjects(page) > 0
+            scanned |= scans.stays_unread(page, parts[0], target, task)
             garbled |= page_text.UNKNOWN in parts[0]
             for note in annotation_text.read(source.document, page):
                 if note.why_hidden:

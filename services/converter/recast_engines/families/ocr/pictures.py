@@ -1,0 +1,91 @@
+"""Making a grey picture of a page easy to read."""
+
+import math
+from itertools import pairwise
+
+from PIL import Image, ImageChops, ImageFilter, ImageMath, ImageOps
+
+from recast_engines.families.ocr.lines import Line
+
+WHITE = 255
+PATCH = 16  # pixels: a few of these always reach the paper beside a letter
+LEAST_CONTRAST = 24
+DARKEST_PAPER = 0.3  # of the lightest
+MOST_SKEW, LEAST_SKEW = 20, 1  # degrees; Tesseract follows a line that is nearly level
+STRIPS, PROFILE_ROWS = 32, 600
+SAMPLE_LINES, SAMPLE_LENGTH, SAMPLE_SIZE = 3, 22, 32  # the length in sizes of its letters
+
+
+def is_blank(picture: Image.Image) -> bool:
+    darkest, lightest = picture.reduce(2).getextrema()
+    return bool(lightest - darkest < LEAST_CONTRAST)  # type: ignore[operator]
+
+
+def evened(picture: Image.Image) -> Image.Image:
+    """Dark print on white paper, without the shadows of a photo."""
+    small = picture.reduce(PATCH // 4)
+    dark, usual, light = (_level(small, share) for share in (0.002, 0.5, 0.998))
+    if usual - dark < (light - usual) / 3 and _level(small.reduce(4), 0.97) < (usual + light * 2) / 3:
+        picture, small = ImageOps.invert(picture), ImageOps.invert(small)
+    paper = small.filter(ImageFilter.MaxFilter(3)).reduce(4)
+    paper = paper.filter(ImageFilter.MaxFilter(5)).filter(ImageFilter.MinFilter(5))
+    lightest = _level(paper, 0.98)
+    if _level(paper, 0.05) > lightest * 0.85:
+        return picture
+    paper = paper.point(lambda level: max(level, round(lightest * DARKEST_PAPER), 1))
+    paper = paper.resize(picture.size, Image.Resampling.BILINEAR)
+    even: Image.Image = ImageMath.lambda_eval(lambda x: x["a"] * WHITE / x["b"], a=picture, b=paper)
+    return even.convert("L")
+
+
+def skew(picture: Image.Image) -> float:
+    """How far to turn it counterclockwise for its lines to run level, or straight up."""
+    small = ImageOps.invert(picture.reduce(max(1, min(picture.size) // PROFILE_ROWS)))
+    across, down = _sharpest(small), _sharpest(small.transpose(Image.Transpose.ROTATE_90))
+    degrees = max(across, down)[1]
+    return degrees if abs(degrees) >= LEAST_SKEW else 0
+
+
+def turned(picture: Image.Image, degrees: float) -> Image.Image:
+    """Counterclockwise, around its centre."""
+    return picture.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=WHITE)
+
+
+def sample(picture: Image.Image, lines: list[Line]) -> Image.Image:
+    """The first few of these lines, one below the other, the way up that they were read."""
+    pitch = SAMPLE_SIZE * 3
+    sheet = Image.new("L", (SAMPLE_SIZE * (SAMPLE_LENGTH + 2), pitch * SAMPLE_LINES + SAMPLE_SIZE), WHITE)
+    negative = ImageChops.invert(picture)  # so that what lies past the edge comes out as paper
+    for row, line in enumerate(lines[:SAMPLE_LINES]):
+        left, top, right, bottom = line.box
+        cut = negative.crop((left - 2, top - 2, right + 2, bottom + 2)).rotate(-line.angle, expand=True)
+        scale = min(SAMPLE_SIZE / line.size, SAMPLE_SIZE * 2 / cut.height)
+        cut = cut.crop((0, 0, min(cut.width, math.ceil(SAMPLE_SIZE * SAMPLE_LENGTH / scale)), cut.height))
+        sheet.paste(ImageChops.invert(ImageOps.scale(cut, scale)), (SAMPLE_SIZE, SAMPLE_SIZE + row * pitch))
+    return sheet
+
+
+def _level(picture: Image.Image, share: float) -> int:
+    """The grey that this share of the pixels is darker than."""
+    left = share * picture.width * picture.height
+    for level, count in enumerate(picture.histogram()):
+        if (left := left - count) <= 0:
+            return level
+    return WHITE
+
+
+def _sharpest(ink: Image.Image) -> tuple[float, float]:
+    """Seen along its lines, print is a row of sharp stripes. Returns how sharp, and at what angle."""
+    strips = ink.resize((STRIPS, ink.height), Image.Resampling.BOX)
+
+    def along(degrees: float) -> tuple[float, float]:
+        step = math.tan(math.radians(degrees)) * ink.width / STRIPS
+        sheared = strips.transform(
+            strips.size, Image.Transform.AFFINE, (1, 0, 0, step, 1, -step * STRIPS / 2)
+        )
+        rows = sheared.resize((1, ink.height), Image.Resampling.BOX).tobytes()
+        return sum((a - b) ** 2 for a, b in pairwise(rows)) * ink.width, degrees
+
+    rough = [along(degrees) for degrees in range(-MOST_SKEW, MOST_SKEW + 1)]
+    best = max(along(max(rough)[1] + fifths / 5) for fifths in range(-4, 5))
+    return best if best[0] > 1.5 * rough[MOST_SKEW][0] else rough[MOST_SKEW]
