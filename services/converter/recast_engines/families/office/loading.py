@@ -47,9 +47,10 @@ def load_to_print(xlsx: Path, task: Task, locale: str | None) -> kit.Document:
     if office.locale != (locale or kit.USUAL_LOCALE):
         blank("spreadsheet", locale).close()  # only a load with a window changes it
     try:
-        document = windowless.Workbook(xlsx)
+        document = windowless.Workbook(xlsx, office.locale)
     except kit.KitError as error:
         raise corrupt(task.format) from error
+    task.afterwards.callback(lambda: windowless.make_spare(office.locale))
     task.afterwards.callback(document.close)
     return document
 

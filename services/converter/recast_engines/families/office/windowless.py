@@ -24,11 +24,23 @@ NEVER = 0  # in both `MacroExecMode` and `UpdateDocMode`
 ERRORS = 4  # in `FormulaResult`
 
 
+# An empty model for the next workbook, under the locale that it was made in and keeps.
+_spare: dict[str, Any] = {}
+
+
+def make_spare(locale: str) -> None:
+    """Call between tasks. A model's printer, which measures its pages, opens every font in 26.8."""
+    if locale == kit.USUAL_LOCALE and not _spare:
+        model = _spare[locale] = _new_model()
+        # This is its usual value. Setting it is what makes the printer.
+        model.createInstance("com.sun.star.sheet.DocumentSettings").PrinterPaperFromSetup = False
+
+
 class Workbook(kit.Document):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, locale: str) -> None:
+        """`locale` is the one that LibreOffice has now."""
         super().__init__(path.parent)
-        services = _uno().getComponentContext().ServiceManager
-        self._model = services.createInstance("com.sun.star.sheet.SpreadsheetDocument")
+        self._model = _spare.pop(locale) if locale in _spare else _new_model()
         # Silent, because no one could answer a dialog.
         how = _properties(path, URL=path.as_uri(), Silent=True, MacroExecutionMode=NEVER, UpdateDocMode=NEVER)
         try:
@@ -66,6 +78,11 @@ def _uno() -> Any:
         return importlib.import_module("uno")
     finally:
         sys.path, builtins.__import__ = path, plain_import
+
+
+def _new_model() -> Any:
+    services = _uno().getComponentContext().ServiceManager
+    return services.createInstance("com.sun.star.sheet.SpreadsheetDocument")
 
 
 def _properties(file: Path, **values: str | int) -> tuple[Any, ...]:
