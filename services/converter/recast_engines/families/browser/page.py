@@ -22,7 +22,9 @@ class ScriptFailed(Exception):
 class Page:
     gate: Gate  # once it is loading
 
-    def __init__(self, browser: Connection) -> None:
+    def __init__(self, browser: Connection, *, draws: bool) -> None:
+        """Only scripts need a tab that `draws` on its screen, which is a third of the work."""
+        self.draws = draws
         self.scripts = False  # whether the page's own run
         self.errors: dict[int, str] = {}  # that those did not catch
         self._browser = browser
@@ -30,7 +32,13 @@ class Page:
         self._workers: set[str] = set()
         self._world = 0
         self._context = browser.call("", "Target.createBrowserContext")["browserContextId"]
-        tab = browser.call("", "Target.createTarget", url="about:blank", browserContextId=self._context)
+        tab = browser.call(
+            "",
+            "Target.createTarget",
+            url="about:blank",
+            browserContextId=self._context,
+            enableBeginFrameControl=not draws,
+        )
         self.frame: str = tab["targetId"]
         self._session = browser.call("", "Target.attachToTarget", **tab, flatten=True)["sessionId"]
         self._post("Inspector.enable")
