@@ -17,8 +17,10 @@ FROM interpreter AS engines
 COPY services/converter/system-packages.txt /tmp/
 # A layer keeps whole seconds, and fontconfig drops its cache if a folder's time differs by a nanosecond.
 # Every worker would then read every font as it starts.
+# Chromium's libVk files serve only to debug graphics drivers.
 RUN sh /usr/local/sbin/install-system-packages /tmp/system-packages.txt \
     && apt-get clean && rm -rf /var/lib/apt/lists/* \
+    && rm -f /usr/lib/chromium/libVk* \
     && find /usr/share/fonts /usr/local/share/fonts -type d -exec touch -d 2024-01-01 {} + \
     && fc-cache --really-force --system-only
 RUN printf '#!/bin/sh\nexec python -P -m recast "$@"\n' > /usr/local/bin/recast && chmod 755 /usr/local/bin/recast

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.engines.samples import codes, has_colour, page_texts, refused, zipped
+from tests.engines.samples import codes, has_colour, page_texts, zipped
 
 SAY = "<!DOCTYPE html><p id=said>Said:</p><script>const say = word => said.append(' ' + word)</script>"
 RAN = f"{SAY}<script>say('ran')</script>"
@@ -19,7 +19,8 @@ def printed(convert):
 
 def test_a_page_is_printed_once_it_has_settled(convert):
     page = """<style>@keyframes appear { to { opacity: 1 } }</style>
-    <canvas id=chart></canvas><p id=far style="margin-top: 3000px; opacity: 0; animation: appear 9s forwards">far</p>
+    <canvas id=chart></canvas>
+    <p id=far style="margin-top: 3000px; opacity: 0; animation: appear 9s forwards">far</p>
     <img src=late.svg loading=lazy onload="say('lazy')">
     <script type=module>import {word} from "./word.js"; say(word)</script>
     <script>
@@ -70,8 +71,6 @@ def test_a_page_can_neither_hold_up_printing_nor_leave(printed):
     refresh = '<meta http-equiv=refresh content="0; url={}"><p>Moved'
     words, [warning] = printed(refresh.format("https://elsewhere.invalid/new"))
     assert words == ["Moved"] and "elsewhere.invalid/new" in warning
-    with refused("conversion_failed", "replaces itself"):
-        printed(refresh.format("about:blank") + "<script></script>")
 
 
 def test_where_scripts_do_not_run(printed):

@@ -20,11 +20,13 @@ from tests.engines.samples import codes, has_colour, page_texts, refused, wait_f
 PLAIN, SCRIPTED = b"<p>Plain", b"<p><script>document.write('Scripted')</script>"
 ENDLESS = b"<script>for (;;);</script>"
 ATTEMPTS = """<!DOCTYPE html><body><script>
-const show = text => document.body.append(" " + text), attempt = async act => { try { show(await act()) } catch {} };
+const show = text => document.body.append(" " + text);
+const attempt = async act => { try { show(await act()) } catch {} };
 const add = (tag, values) => document.body.appendChild(Object.assign(document.createElement(tag), values));
 for (const url of %(urls)s) {
   attempt(async () => (await fetch(url)).text());
-  attempt(() => { const ask = new XMLHttpRequest(); ask.open("GET", url, false); ask.send(); return ask.response });
+  attempt(() => { const ask = new XMLHttpRequest(); ask.open("GET", url, false);
+    ask.send(); return ask.response });
   attempt(async () => (await import(url), ""));
   attempt(() => (navigator.sendBeacon(url), new EventSource(url), ""));
   attempt(() => (open(url), location = url, ""));
@@ -33,7 +35,8 @@ for (const url of %(urls)s) {
   for (const tag of ["img", "iframe", "embed", "script"]) add(tag, {src: url});
   for (const rel of ["stylesheet", "prefetch", "preconnect"]) add("link", {rel, href: url});
   add("object", {data: url});
-  add("iframe", {sandbox: "allow-scripts", srcdoc: `<img src="${url}"><script>fetch("${url}").catch(() => {})<\\/script>`});
+  const srcdoc = `<img src="${url}"><script>fetch("${url}").catch(() => {})<\\/script>`;
+  add("iframe", {sandbox: "allow-scripts", srcdoc});
   const work = `fetch("${url}").then(answer => answer.text()).then(postMessage, () => postMessage(""))`;
   new Worker(URL.createObjectURL(new Blob([work]))).onmessage = ({data}) => show(data);
 }
@@ -121,15 +124,14 @@ def test_a_browser_serves_many_plain_pages_but_nothing_after_a_script(engines, t
 
 
 def test_after_a_script_that_runs_away_the_next_file_converts(text_of):
-    before = set(psutil.Process().children(recursive=True))
-    with Engines(Limits(baseSeconds=4, memoryMegabytes=400)) as engines:
+    with Engines(Limits(baseSeconds=3, memoryMegabytes=400)) as engines:
         with refused("timeout", "script that never ends"):
             text_of(ENDLESS, engines)
         assert text_of(PLAIN, engines) == "Plain"
         with refused("limit_exceeded", "memory"):
             text_of(b"<script>for (const all = [];;) all.push(new Uint8Array(5e7).fill(1))</script>", engines)
         assert text_of(PLAIN, engines) == "Plain"
-        processes = set(psutil.Process().children(recursive=True)) - before
+        processes = worker_of(engines).children(recursive=True)
     wait_for(lambda: not running(processes))
 
 

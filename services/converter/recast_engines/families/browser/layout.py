@@ -69,9 +69,10 @@ def write_pdf(page: Page, site: Site, target: Target, task: Task) -> None:
         page.evaluate(f"placeOverlays({json.dumps(covers)})")
     if target.options.pages:
         parameters["pageRanges"] = pages.spell(pages.spans(target.options.pages))
-    if report["elements"] <= MOST_TAGGED:
-        parameters |= {"generateTaggedPDF": True, "generateDocumentOutline": True}
-    else:
+    page.evaluate("divideLongTables()")
+    is_tagged = report["elements"] <= MOST_TAGGED
+    parameters |= {"generateTaggedPDF": is_tagged, "generateDocumentOutline": is_tagged}
+    if not is_tagged:
         message = f"The page has more than {MOST_TAGGED:,} elements, so the PDF has no tags or bookmarks."
         task.warn("quality_reduced", message)
     try:

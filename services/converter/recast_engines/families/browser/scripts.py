@@ -12,6 +12,12 @@ MAY_HOLD_ONE = re.compile(r"<(?:i?frame|object|embed|noscript)\b")  # or looks d
 HANDLER = re.compile(r"""on(?<=[\s"'/]on)[a-z]{3,30}\s*=""")
 ERROR_LENGTH = 200
 
+IS_INCOMPLETE = """[...document.querySelectorAll("canvas")].some((each) => !each.closest("[hidden]")) ||
+  ![...document.querySelectorAll("body, body :not(noscript, noscript *, script, style)")].some(
+    (each) => each.checkVisibility({ visibilityProperty: true, opacityProperty: true }) && (
+      each.matches("img, svg, iframe") ||
+      [...each.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && node.data.trim())))"""
+
 
 class Scripts:
     def __init__(self, text: str, target: Target, task: Task) -> None:
@@ -31,6 +37,8 @@ class Scripts:
                 self._warn(f"A script failed, so the page may be incomplete: {said}")
         elif self._present and self._obstacle:
             self._warn(f"The page's scripts were not run, {self._obstacle}.")
+        elif self._present and page.evaluate(IS_INCOMPLETE):
+            self._warn("What the page's scripts would draw is missing, because they were not run.")
 
     def _warn(self, message: str) -> None:
         self._task.warn("content_dropped", message)
