@@ -24,7 +24,6 @@ class Gate:
         self._site, self._frame = site, frame
         self._headers = [] if scripts else [NO_SCRIPTS]
         self._entered = False
-        self.refused: set[str] = set()  # outside the site, or missing from it
         self._blocked: dict[str, None] = {}  # the first few of the former, by their public names
         self._departure = ""
 
