@@ -20,11 +20,10 @@ NO_SCRIPTS = {"name": "Content-Security-Policy", "value": "script-src 'none'"}
 class Gate:
     def __init__(self, site: Site, frame: str, scripts: bool) -> None:
         self.address = f"{ORIGIN}/{quote(site.entry)}"
-        self.refused: set[str] = set()  # the addresses that were not served
         self._site, self._frame = site, frame
         self._headers = [] if scripts else [NO_SCRIPTS]
         self._entered = False
-        self._blocked: dict[str, None] = {}  # the first few of the former, by their public names
+        self._blocked: dict[str, None] = {}  # the first few, by their public names
         self._departure = ""
 
     def answer(self, paused: Message) -> tuple[str, Message]:
@@ -45,7 +44,6 @@ class Gate:
                 "responseHeaders": headers,
                 "body": body,
             }
-        self.refused.add(url)
         # For any other reason, the browser would show an error page in the frame.
         return "Fetch.failRequest", {**request, "errorReason": "Aborted"}
 
@@ -70,7 +68,6 @@ class Gate:
             task.warn("link_blocked", f"The page leads on to {self._departure}, but was itself printed.")
 
     def _note_blocked(self, url: str) -> None:
-        self.refused.add(url)
         if len(self._blocked) <= MOST_NAMED:
             self._blocked[public_name(url)] = None
 

@@ -46,11 +46,6 @@ class Page:
         self._post("Fetch.enable")
         self.call("Page.enable")
 
-    @property
-    def blocked(self) -> set[str]:
-        """The addresses that were not served."""
-        return self.gate.refused
-
     def call(self, method: str, /, **parameters: Any) -> Message:
         """Any command of the DevTools protocol."""
         return self._browser.call(self._session, method, **parameters)
