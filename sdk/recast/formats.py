@@ -127,7 +127,9 @@ RECIPES = (
     Recipe("browser", ("html", "md", "html-zip", "md-zip"), ("pdf",), onward=True),
     Recipe("markup", ("md", "md-zip"), ("html",)),
     Recipe("markup", ("txt",), ("txt",)),
-    Recipe("text", ("docx",), ("txt", "md")),
+    Recipe("text", ("docx",), ("txt", "md", "html")),
+    # Puts the web pages and other files that a docx embeds as text in their places.
+    Recipe("office", ("docx",), ("docx",), extra="chunks"),
 )
 
 SOURCES = tuple(dict.fromkeys(format for recipe in RECIPES for format in recipe.reads))

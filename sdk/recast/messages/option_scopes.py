@@ -68,10 +68,18 @@ class Scopes:
         )
         return list(dict.fromkeys(names))
 
-    def chain(self, source: str, to: str, given: Collection[str]) -> Chain:
-        """The way that suits the `given` options best, without extra steps. It is empty if there is none."""
-        ways = formats.chains(source, to, self._recipes)
-        return max(ways, key=lambda way: sum(self._selections(hop, given) for hop in way), default=())
+    def chain(self, source: str, to: str, given: Collection[str], asked: Collection[str] = ()) -> Chain:
+        """The way that best suits the `given` options and the steps `asked` for, without extra steps.
+
+        It is empty if there is none.
+        """
+        wanted = [recipe for recipe in self._recipes if recipe.extra in asked]
+
+        def merit(way: Chain) -> int:
+            room = sum(any(hop.reads in recipe.reads for hop in way) for recipe in wanted)
+            return room + sum(self._selections(hop, given) for hop in way)
+
+        return max(formats.chains(source, to, self._recipes), key=merit, default=())
 
     def with_extras(self, chain: Chain, given: Collection[str], asked: Collection[str] = ()) -> Chain:
         """Each extra step that is switched on, or `asked` for, takes the last file that it can read.

@@ -91,7 +91,9 @@ class Output(Input):
     ] = Field(
         None, description="Include what the source hides; false also leaves out hidden rows and columns."
     )
-    ocr: Annotated[bool | None, Applies(replace(OCR, selects=True), In("pdf", writes=("txt", "md")))] = Field(
+    ocr: Annotated[
+        bool | None, Applies(replace(OCR, selects=True), In(reads=("pdf", "docx"), writes=("txt", "md")))
+    ] = Field(
         None, description="Read the pages that have no text; if unset, on for txt and md and off for pdf."
     )
     language: Annotated[

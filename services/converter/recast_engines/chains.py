@@ -26,7 +26,7 @@ def chains_to(
     branches: list[Chain] = [()]
     if len(sources) > 1:
         branches, trunk = _joined(sources, output.format, given, scopes, recipes)
-    elif not (trunk := scopes.chain(sources[0], output.format, given)):
+    elif not (trunk := scopes.chain(sources[0], output.format, given, asked)):
         raise _unsupported(sources[0], output.format, recipes)
     trunk = scopes.with_extras(trunk, given, asked)
     for source, branch in zip(sources, branches, strict=True):

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element
 from xml.parsers.expat import ExpatError
 
 from recast_engines.task import Task, corrupt
@@ -94,10 +94,10 @@ class Package(zipfile.ZipFile):
 @contextmanager
 def opened(path: Path, task: Task) -> Iterator[Package]:
     """Whatever cannot be read or parsed while it is open means that the source is damaged."""
-    try:
+    try:  # both XML libraries raise a kind of SyntaxError
         with Package(path) as archive:
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, ExpatError, ParseError, ValueError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, ExpatError, SyntaxError, ValueError) as error:
         raise corrupt(task.format) from error
 
 

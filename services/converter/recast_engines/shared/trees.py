@@ -7,7 +7,8 @@ from lxml import etree
 
 Node: TypeAlias = Any  # an element of lxml's
 
-PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
+SETTINGS = {"resolve_entities": False, "remove_comments": True, "remove_pis": True, "huge_tree": True}
+PARSER = etree.XMLParser(**SETTINGS)
 
 
 def parse(xml: bytes) -> Node:

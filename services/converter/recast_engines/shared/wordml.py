@@ -16,6 +16,7 @@ W = f"{{{NAMESPACE}}}"
 KEEP_SPACES = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
 OFF = ("0", "false", "off")
 PICTURES = (f"{W}drawing", f"{W}pict", f"{W}object")
+FIELD_WORD = re.compile(r'"((?:\\.|[^"\\])*)"?|(^\s*=|\\.|[^\s"\\]+)', re.DOTALL)
 
 
 class Document:
@@ -49,8 +50,12 @@ class Document:
 
     def tree(self, part: str) -> Node:
         if part not in self._trees:
-            self._trees[part] = trees.parse(self.read(part).replace(STRICT, NAMESPACE.encode()))
+            self._trees[part] = parse(self.read(part))
         return self._trees[part]
+
+    def hold(self, part: str, piece: Node, xml: bytes) -> None:
+        """Have one piece of a part stand for all of it. The bytes include those of the piece."""
+        self._trees[part], self._bytes[part] = piece, xml
 
     def edit(self, part: str) -> Node:
         """Its tree, which is from now on among the changes."""
@@ -59,6 +64,10 @@ class Document:
 
     def changes(self) -> dict[str, bytes]:
         return {part: trees.serialise(self._trees[part]) for part in self._edited}
+
+
+def parse(xml: bytes) -> Node:
+    return trees.parse(xml.replace(STRICT, NAMESPACE.encode()))
 
 
 def value(parent: Node | None, path: str) -> str | None:
@@ -137,6 +146,10 @@ class Field:
         between = takewhile(lambda node: node is not end, start.itersiblings())
         for paragraph in start, *between:  # their marks were part of the code
             (join_with_next if paragraph.tag == f"{W}p" else trees.remove)(paragraph)
+
+
+def field_words(code: str) -> list[str]:
+    return [bare.strip() or quoted for quoted, bare in FIELD_WORD.findall(code)]
 
 
 def fields(root: Node) -> list[Field]:

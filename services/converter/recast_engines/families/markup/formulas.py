@@ -74,7 +74,7 @@ def plugin(parser: MarkdownIt) -> None:
 def draw(tokens: list[Token], task: Task) -> None:
     if not (found := list(_formulas(tokens))):
         return
-    from recast_engines.families.markup.tex import Formulas
+    from recast_engines.shared.tex import Formulas
 
     formulas = Formulas()
     for token in found:

@@ -7,6 +7,7 @@
     def finish(document, target, task) -> None                  optional: change the file that was written
 """
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cache
@@ -28,6 +29,7 @@ from recast_engines.families.office import (
     undrawable,
     workbooks,
 )
+from recast_engines.families.office.documents import chunks
 from recast_engines.families.office.loading import KINDS, ODF, account, blank
 from recast_engines.families.office.preparation import scratch_file
 from recast_engines.families.office.typefaces import characters
@@ -49,6 +51,10 @@ def warm() -> None:
 
 def convert(task: Task) -> None:
     probe.forecast(task)
+    if task.extra == "chunks":
+        for target in task.targets:
+            shutil.copyfile(chunks.merged(target, task, documents.open_for), target.new_file())
+        return
     by_reading: dict[object, list[Target]] = {}
     for target in task.targets:
         options = target.options

@@ -18,4 +18,8 @@ def convert(task: Task) -> None:
         if target.format == "html" and target.options.pages:
             message = "`pages` cannot choose pages of an html file; leave it out, or ask for pdf, md or txt."
             raise RequestError(ErrorCode.UNSUPPORTED_CONVERSION, message)
-        structure.write(reader.read(task, target), target)
+        try:
+            structure.write(reader.read(task, target), target)
+        except RecursionError:
+            message = "The file's parts are nested too deeply; simplify its tables, lists or groups."
+            raise RequestError(ErrorCode.LIMIT_EXCEEDED, message) from None

@@ -27,7 +27,10 @@ VANISH = re.compile(rb"vanish\b")
 WEB_HIDDEN = re.compile(rb"webHidden\b")
 INVISIBLE = re.compile(r"visibility\s*:\s*hidden;?")
 VML = "{urn:schemas-microsoft-com:vml}"
-MATH_RUN = "{http://schemas.openxmlformats.org/officeDocument/2006/math}r"
+MATH_RUNS = (
+    "{http://schemas.openxmlformats.org/officeDocument/2006/math}r",
+    "{http://purl.oclc.org/ooxml/officeDocument/math}r",
+)
 
 DELETIONS = tuple(W + name for name in ("del", "moveFrom", "cellDel"))
 INSERTIONS = tuple(W + name for name in ("ins", "moveTo"))
@@ -44,23 +47,39 @@ LIVING = {f"{W}delText": f"{W}t", f"{W}delInstrText": f"{W}instrText"}
 
 def apply(document: wordml.Document, targets: list[Target], task: Task) -> None:
     """Change the document to what the rule wants in these targets, which have the same options."""
-    styles, transparent = _Styles(document), docx_fills.mark_as_hidden(document)
+    hiding = Hiding(document, targets, task)
     for part in document.stories:
-        if (
-            styles.hide
-            or part in transparent
-            or any(document.mentions(part, pattern) for pattern in PATTERNS)
-        ):
-            story = _Story(document, part, styles)
-            for kind, places in story.places.items():
-                for target in targets if any(map(_has_content, places)) else ():
-                    rule.found(kind, target)
-            documents.treat(story, targets[0], task)
+        hiding.treat(part)
         # Word hides such text only in its web layout, and LibreOffice hides it on paper too.
         if targets[0].format not in formats.EDITABLE and document.mentions(part, WEB_HIDDEN):
             _remove_all(document.edit(part), f"{W}webHidden")
-    if styles.hide and targets[0].format not in formats.EDITABLE:
-        styles.stop_hiding()
+    if hiding.styles.hide and targets[0].format not in formats.EDITABLE:
+        hiding.styles.stop_hiding()
+
+
+class Hiding:
+    """Applies the rule to one part at a time. A comment that is shown may keep its reference instead."""
+
+    def __init__(
+        self, document: wordml.Document, targets: list[Target], task: Task, *, comments_in_line: bool = True
+    ) -> None:
+        self._document, self._targets, self._task = document, targets, task
+        self._comments_in_line = comments_in_line
+        self.styles, self._fills = _Styles(document), docx_fills.styles_of(document)
+
+    def treat(self, part: str) -> None:
+        document = self._document
+        transparent = docx_fills.mark_as_hidden(document, part, self._fills)
+        if (
+            transparent
+            or self.styles.may_hide_in(part)
+            or any(document.mentions(part, sign) for sign in PATTERNS)
+        ):
+            story = _Story(document, part, self.styles, self._comments_in_line)
+            for kind, places in story.places.items():
+                for target in self._targets if any(map(_has_content, places)) else ():
+                    rule.found(kind, target)
+            documents.treat(story, self._targets[0], self._task)
 
 
 class _Styles:
@@ -79,6 +98,14 @@ class _Styles:
         self._answers: dict[str | None, bool] = {}
         path = "docDefaults/rPrDefault/rPr/vanish"
         self._by_default = self.hide and is_on(value(document.tree(self._part), path))
+
+    def may_hide_in(self, part: str) -> bool:
+        """Many files have a style that hides, and few use it."""
+        if not self.hide or self._by_default or any(map(self._says_hidden, self._usual.values())):
+            return self.hide
+        hiding = set(filter(self._says_hidden, self._by_id))
+        used = self._document.tree(part).iter(f"{W}rStyle", f"{W}pStyle", f"{W}tblStyle") if hiding else ()
+        return any(style.get(f"{W}val") in hiding for style in used)
 
     def hides(self, look: Node | None, holder: Node) -> bool:
         """Direct formatting decides. Otherwise each kind of style turns over what the others say."""
@@ -106,7 +133,8 @@ class _Styles:
 class _Story:
     """A place is a run, a shape, a row or the like, or else the `pPr` of a paragraph whose mark is meant."""
 
-    def __init__(self, document: wordml.Document, part: str, styles: _Styles) -> None:
+    def __init__(self, document: wordml.Document, part: str, styles: _Styles, comments_in_line: bool) -> None:
+        self._comments_in_line = comments_in_line
         self._document, self._part, self._root = document, part, document.tree(part)
         unseen: dict[bool, list[Node]] = {False: [], True: []}
         for place in self._hidden_text(styles):
@@ -119,7 +147,7 @@ class _Story:
         }
 
     def _hidden_text(self, styles: _Styles) -> Iterator[Node]:
-        for node in self._root.iter(f"{W}r", MATH_RUN, f"{W}p", f"{W}tr"):
+        for node in self._root.iter(f"{W}r", *MATH_RUNS, f"{W}p", f"{W}tr"):
             if node.tag == f"{W}tr":
                 # Word marks a row so when all of its text is hidden, and then does not draw it.
                 runs = list(node.iter(f"{W}r"))
@@ -181,6 +209,11 @@ class _Story:
                 node.attrib.pop("hidden", None)
                 if node.tag.startswith(VML):
                     node.set("style", INVISIBLE.sub("", node.get("style", "")))
+        if self._comments_in_line:
+            self._spell_out_comments()
+        self._forget_tracking()
+
+    def _spell_out_comments(self) -> None:
         by_id = {
             comment.get(f"{W}id"): comment
             for part in (self._document.parts("comments") if self.places[Hidden.COMMENTS] else ())
@@ -193,7 +226,6 @@ class _Story:
                 run = reference.getparent()
                 run.addnext(wordml.new_run(run.getparent(), text))
             trees.remove(reference)
-        self._forget_tracking()
 
     def keep_hidden(self, task: Task) -> None:
         """Say it of each run, which is the one way that every reader understands."""

@@ -13,20 +13,24 @@ EFFECTS = ("{*}textOutline/{*}solidFill", "{*}textOutline/{*}gradFill", "{*}glow
 CLEAR = "100000"  # Word's alpha is the transparency
 
 
-def mark_as_hidden(document: wordml.Document) -> set[str]:
-    """Make ordinary hidden text of it. Returns the parts that have any."""
-    styles = {
+def styles_of(document: wordml.Document) -> dict[str, Node]:
+    """By id, if any of them has a fill."""
+    return {
         style.get(f"{W}styleId"): style
         for part in document.parts("styles")
         if document.mentions(part, TEXT_FILL)
         for style in document.tree(part).iter(f"{W}style")
     }
-    found = set()
-    for part in (part for part in document.stories if styles or document.mentions(part, TEXT_FILL)):
+
+
+def mark_as_hidden(document: wordml.Document, part: str, styles: dict[str, Node]) -> bool:
+    """Make ordinary hidden text of it. Returns whether the part has any."""
+    found = False
+    if styles or document.mentions(part, TEXT_FILL):
         for run in document.tree(part).iterfind(f".//{W}r[{W}t]"):
             if _is_transparent(list(_looks(run, styles))):
                 document.edit(part)
-                found.add(part)
+                found = True
                 look = wordml.properties(run, "rPr")
                 for node in list(look.iter(f"{W}vanish", "{*}textFill")):
                     trees.remove(node)

@@ -1,18 +1,19 @@
-"""A document as structure and not as print. Every reader gives it, and md and txt are written from it.
+"""A document as structure and not as print. Every reader gives it, and md, txt and html are written from it.
 
 blocks       the structure itself
 markdown     its Markdown; `markdown_text` has what is within a line
 plain        its plain text
-grids        what both do with a table's merged cells
+html         its web page
+grids        what the first two do with a table's merged cells
 """
 
 from collections.abc import Iterable
 
-from recast_engines.shared.structure import markdown, plain
+from recast_engines.shared.structure import html, markdown, plain
 from recast_engines.shared.structure.blocks import Block
 from recast_engines.task import Target
 
-WRITERS = {"md": markdown.pieces, "txt": plain.pieces}
+WRITERS = {"md": markdown.pieces, "txt": plain.pieces, "html": html.pieces}
 
 
 def write(blocks: Iterable[Block], target: Target) -> None:

@@ -10,6 +10,9 @@ BOLD, ITALIC, STRUCK, RAISED, LOWERED, CODE = 1, 2, 4, 8, 16, 32
 FORMULA = 64  # the text is TeX
 NOTE = 128  # the text is the label of a `Note`
 PICTURE = 256  # the text describes it
+# Only html shows these, and a reader gives them only for that.
+UNDERLINED = 512
+ANCHOR = 1024  # a place that a link to "#" and its source leads to
 
 
 class Span(NamedTuple):
@@ -17,6 +20,7 @@ class Span(NamedTuple):
     style: int = 0
     link: str = ""
     source: str = ""  # of a picture, if it has an address
+    width: int = 0  # of a picture, in a page's pixels
 
 
 Text = str | Sequence[Span]  # "\n" in it breaks the line
@@ -32,10 +36,14 @@ class Division(NamedTuple):
 class Heading(NamedTuple):
     level: int  # from 1
     text: Text
+    align: str = ""
+    right_to_left: bool = False
 
 
 class Paragraph(NamedTuple):
     text: Text
+    align: str = ""  # "center" or "end"
+    right_to_left: bool = False
 
 
 class Item(NamedTuple):
@@ -68,6 +76,8 @@ class Table(NamedTuple):
 
     rows: Iterable[Sequence[str | Cell]]
     columns: int = 0  # if it is known, the rows need not be held
+    headed: bool = True  # Markdown has no table without a header, but html has
+    right_to_left: bool = False
 
 
 class Note(NamedTuple):

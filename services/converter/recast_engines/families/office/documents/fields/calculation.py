@@ -7,6 +7,8 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import pairwise
 
+from recast_engines.shared import numerals
+
 # The property of the file that each shows.
 DATES = {
     **dict.fromkeys(("DATE", "TIME", "SAVEDATE"), "modified"),
@@ -24,14 +26,7 @@ COMPARISONS = {
     **{"<=": operator.le, ">": operator.gt, ">=": operator.ge},
 }
 OPERATIONS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
-ROMAN = dict(
-    zip(
-        (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1),
-        ("M", "CM", "D", "CD", "C", "XC", "L", "XL", "X", "IX", "V", "IV", "I"),
-        strict=True,
-    )
-)
-LARGEST_NUMERAL = 4000
+NUMERALS = {"alphabetic": "Letter", "roman": "Roman"}
 CASES = {"upper": str.upper, "lower": str.lower}
 
 
@@ -80,14 +75,7 @@ def names_numerals(switches: list[str]) -> bool:
 
 
 def numeral(number: int, switches: list[str]) -> str:
-    for name in switches if 0 < number < LARGEST_NUMERAL else ():
-        text = ""
-        if name.lower() == "alphabetic":
-            text = chr(ord("A") + (number - 1) % 26) * ((number + 25) // 26)
-        elif name.lower() == "roman":
-            for worth, letters in ROMAN.items():
-                times, number = divmod(number, worth)
-                text += letters * times
-        if text:
-            return text.lower() if name[0].islower() else text
+    for name in switches:
+        if kind := NUMERALS.get(name.lower()):
+            return numerals.spell(number, ("lower" if name[0].islower() else "upper") + kind)
     return str(number)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from recast_engines.families.office.documents.fields import calculation, page_formulas, policy
-from recast_engines.shared import word97
+from recast_engines.shared import word97, wordml
 from recast_engines.task import Task
 
 BEGIN, END = 0x13, 0x15
@@ -46,7 +46,7 @@ def settle(document: word97.Document, formats: set[str], task: Task) -> bool:
         outcome = rules.decide(
             policy.Field(code, saved, in_link=in_link, margin_code=page_formulas.in_braces(whole))
         )
-        words = policy.words(outcome.code or code) or [""]
+        words = wordml.field_words(outcome.code or code) or [""]
         name = words[0].upper()
         if outcome.code == code or (outcome.result and name not in ("FILENAME", *calculation.DATES)):
             continue

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from recast_engines.families.office.documents.fields import calculation, page_formulas
+from recast_engines.shared.wordml import field_words as words
 from recast_engines.task import Task
 
 # Page numbers, and fields that are content of their own, which LibreOffice has to draw.
@@ -28,7 +29,6 @@ STATISTICS = {"NUMWORDS", "NUMCHARS"}
 PLAIN_FORMATS = {"mergeformat", "charformat", "arabic"}
 CELLS = re.compile(r"\b(above|below|left|right|[a-z]\d+)\b", re.IGNORECASE)
 TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)T[\d:.]+Z")
-WORD = re.compile(r'"((?:\\.|[^"\\])*)"?|(^\s*=|\\.|[^\s"\\]+)', re.DOTALL)
 
 
 class Field(NamedTuple):
@@ -160,10 +160,6 @@ def _can_format(name: str, rest: list[str]) -> bool:
     if name == "SEQ":
         return "\\#" not in rest and asked <= {"roman", "alphabetic"}
     return "\\#" not in rest and asked <= (set() if name in REFERENCES else set(calculation.CASES))
-
-
-def words(code: str) -> list[str]:
-    return [bare.strip() or quoted for quoted, bare in WORD.findall(code)]
 
 
 def switch(words: list[str], letter: str) -> str | None:
