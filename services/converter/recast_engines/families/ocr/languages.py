@@ -28,6 +28,7 @@ TELLS = {word: language for language, words in COMMON.items() for word in words.
 LATIN = ("eng", "deu", "fra", "spa", "por", "ita", "nld", "pol", "tur")
 CYRILLIC = ("rus", "ukr")
 OTHER_SCRIPTS = (*CYRILLIC, "ara", "hin", "chi_sim", "jpn", "kor", "chi_tra", "ell", "heb", "tha")
+READ_LATIN_TOO = ("chi_sim", "chi_tra", "jpn")
 LEAST_TELLS = 3
 
 
@@ -46,6 +47,11 @@ def jury(candidates: Collection[str]) -> str:
     """Given several languages, Tesseract says of each word which of them read it best."""
     installed = tesseract.installed()
     return "+".join(name for name in dict.fromkeys([ENGLISH, *candidates]) if name in installed)
+
+
+def with_latin(script: str, latin: list[str]) -> str:
+    """Any page may hold an address in Latin letters. Some models read those, and a second only misleads."""
+    return "+".join([script, *(latin[:1] or ([] if script in READ_LATIN_TOO else [ENGLISH]))])
 
 
 def verdict(lines: list[Line]) -> str:

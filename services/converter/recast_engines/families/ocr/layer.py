@@ -112,15 +112,7 @@ def _on_page(point: complex, reading: Reading, scan: Scan) -> complex:
 
 def _runs(line: Line, origin: complex, direction: complex) -> list[Run]:
     """From left to right in every script, as in any PDF: readers put Arabic and Hebrew back in order."""
-    runs: list[Run] = []
-    joined = False
-    for word in line.words:
-        run = Run(word.text, *_ends(word, origin, direction))
-        if joined:
-            before = runs.pop()
-            run = Run(before.text + run.text, min(before.start, run.start), max(before.end, run.end))
-        runs.append(run)
-        joined = not word.spaced
+    runs = [Run(word.text, *_ends(word, origin, direction)) for word in line.words]
     if any(_is_right_to_left(run.text) for run in runs):
         runs = sorted((run._replace(text=_as_seen(run.text)) for run in runs), key=lambda run: run.start)
     # Tesseract's boxes may overlap, and readers would then join or reorder the words.

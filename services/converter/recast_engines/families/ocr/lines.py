@@ -8,6 +8,7 @@ Box = tuple[int, int, int, int]  # left, top, right, bottom
 # Confidence runs from 0 to 100. Clean print gets about 95, and specks or the wrong alphabet under 50.
 SURE, POOR, HOPELESS = 80, 65, 35
 WORD_LETTERS = 3  # a shorter word is found in any texture
+SENTENCE_LETTERS = 24  # fewer may be luck, unless little else was found
 FIRST_WIDE = "\u2e80"  # from here on, a character is a syllable or a word
 
 
@@ -16,7 +17,12 @@ class Word(NamedTuple):
     box: Box
     confidence: float
     language: str
-    spaced: bool  # a space follows it
+
+    def followed_by(self, rest: "Word") -> "Word":
+        text, a, b = self.text + rest.text, self.box, rest.box
+        box = min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
+        sure = (self.confidence * len(self.text) + rest.confidence * len(rest.text)) / len(text)
+        return Word(text, box, sure, rest.language)
 
     @property
     def letters(self) -> int:
@@ -63,7 +69,8 @@ def believable(lines: list[Line]) -> list[Line]:
     """Without what Tesseract makes of leaves, bricks and specks."""
     kept = [line for line in lines if confidence([line]) >= (HOPELESS if _is_long(line) else POOR)]
     solid = solid_letters(kept)
-    if solid > WORD_LETTERS and solid >= letters(kept) / 8 and solid >= len(lines) / 2:
+    share = 1 / 8 if solid > SENTENCE_LETTERS else 2 / 3 if len(kept) < len(lines) else 1 / 3
+    if solid > WORD_LETTERS and solid >= letters(kept) * share and solid >= len(lines) / 2:
         return kept
     # A page may hold no more than a number.
     return lines if letters(lines) > 1 and all(word.confidence > 90 for word in words_of(lines)) else []

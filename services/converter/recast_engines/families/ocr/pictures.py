@@ -2,6 +2,7 @@
 
 import math
 from itertools import pairwise
+from typing import NamedTuple
 
 from PIL import Image, ImageChops, ImageFilter, ImageMath, ImageOps
 
@@ -16,9 +17,16 @@ STRIPS, PROFILE_ROWS = 32, 600
 SAMPLE_LINES, SAMPLE_LENGTH, SAMPLE_SIZE = 3, 22, 32  # the length in sizes of its letters
 
 
+class Lie(NamedTuple):
+    """How the lines of a page lie."""
+
+    skew: float  # how far to turn it counterclockwise for them to run level, or straight up
+    sideways: float  # how many times more it looks as if they ran up than across
+
+
 def is_blank(picture: Image.Image) -> bool:
-    darkest, lightest = picture.reduce(2).getextrema()
-    return bool(lightest - darkest < LEAST_CONTRAST)  # type: ignore[operator]
+    levels = [level for level, count in enumerate(picture.reduce(4).histogram()) if count]
+    return levels[-1] - levels[0] < LEAST_CONTRAST
 
 
 def evened(picture: Image.Image) -> Image.Image:
@@ -38,12 +46,11 @@ def evened(picture: Image.Image) -> Image.Image:
     return even.convert("L")
 
 
-def skew(picture: Image.Image) -> float:
-    """How far to turn it counterclockwise for its lines to run level, or straight up."""
+def lie(picture: Image.Image) -> Lie:
     small = ImageOps.invert(picture.reduce(max(1, min(picture.size) // PROFILE_ROWS)))
     across, down = _sharpest(small), _sharpest(small.transpose(Image.Transpose.ROTATE_90))
     degrees = max(across, down)[1]
-    return degrees if abs(degrees) >= LEAST_SKEW else 0
+    return Lie(degrees if abs(degrees) >= LEAST_SKEW else 0, (down[0] + 1) / (across[0] + 1))
 
 
 def turned(picture: Image.Image, degrees: float) -> Image.Image:

@@ -26,6 +26,8 @@ from recast_engines.families.ocr.lines import (
 from recast_engines.families.ocr.tesseract import BLOCK, PAGE, pool
 
 MOST_READINGS = 4
+FEW_LINES = 4
+CLEARLY = 2  # see `Lie.sideways`
 SMALLEST_SIZE, GOOD_SIZE = 15, 28  # of a line, in pixels
 SIGN_PIXELS = 900  # along the longer side, for letters too large or too few to be found as a page's
 
@@ -48,23 +50,34 @@ class Reader:
     def __init__(self, draw: Callable[[float], Image.Image], most_zoom: float, *, detect: bool) -> None:
         """`draw` takes a zoom. `detect` says that no one has named the language."""
         self._draw, self._most_zoom, self._detect = draw, most_zoom, detect
-        self._zoom, self._mode = 1.0, PAGE
 
     def read(self, way: Way) -> Reading | None:
         """None for a blank page."""
         if pictures.is_blank(drawn := self._draw(1)):
             return None
-        self._page = pictures.evened(drawn)
-        self._skew = pictures.skew(self._page)
-        first = self._read(way)
-        if not believable(first.lines) and not poor(first.lines):
-            self._mode = BLOCK
-            self._rescale(min(1, SIGN_PIXELS / max(drawn.size)))
-            first = self._read(way._replace(turn=0))
-        elif (size := median(line.size for line in first.lines)) < SMALLEST_SIZE and self._most_zoom > 1.3:
+        even = pictures.evened(drawn)
+        self._skew, sideways = pictures.lie(even)
+        upright = way._replace(turn=way.turn if way.turn % 180 == 0 else 0)
+        turned = way._replace(turn=way.turn if way.turn % 180 else 90)
+        # A table's columns look like lines too.
+        first, second = (turned, upright) if sideways > (1 if way == turned else 2) else (upright, turned)
+        best = self._read_from(first, even)
+        if (best.doubtful or not best.lines) and 1 / CLEARLY < sideways < CLEARLY * 4:
+            other = self._read_from(second, even)
+            best = other if solid_letters(other.lines) > solid_letters(best.lines) * 1.2 else best
+        return best
+
+    def _read_from(self, way: Way, page: Image.Image) -> Reading:
+        self._page, self._zoom, self._mode = page, 1.0, PAGE
+        latest = self._read(way)
+        if not believable(latest.lines) and len(poor(latest.lines)) <= FEW_LINES:
+            self._mode = BLOCK  # a few lines are often taken for a picture, or for columns
+            self._rescale(1 if poor(latest.lines) else min(1, SIGN_PIXELS / max(page.size)))
+            latest = self._read(way)
+        elif (size := median(line.size for line in latest.lines)) < SMALLEST_SIZE and self._most_zoom > 1.3:
             self._rescale(min(GOOD_SIZE / size, self._most_zoom))
-            first = self._read(way)
-        readings = {first.way: (latest := first)}
+            latest = self._read(way)
+        readings = {way: latest}
         while len(readings) < MOST_READINGS and (way := self._better_way(latest)) not in readings:
             readings[way] = latest = self._read(way)
         # A wrong model may be as sure of itself as the right one, so only a clear loss undoes a change.
@@ -109,7 +122,7 @@ class Reader:
             lines = pool.read(picture, languages.jury(OTHER_SCRIPTS), BLOCK)
             if _reads_well(lines, POOR) and confidence(lines) > confidence(unread) + 15:
                 script = languages.verdict(lines)
-                chosen = other._replace(languages=f"{script}+{ENGLISH}") if script != ENGLISH else other
+                chosen = Way(languages.with_latin(script, []) if script != ENGLISH else script, other.turn)
                 found.append((confidence(lines), chosen))
                 if confidence(lines) >= SURE:
                     break
@@ -126,7 +139,7 @@ class Reader:
             own = [word for word in words if word.language == used[0] and not word.text.isascii()]
             if sum(word.letters for word in own if word.confidence >= SURE) > letters(reading.lines) / 20:
                 kin = languages.told_by_words(reading.lines, CYRILLIC) if used[0] in CYRILLIC else []
-                return "+".join([(kin or used)[0], (latin or [ENGLISH])[0]])
+                return languages.with_latin((kin or used)[0], latin)
             used = [ENGLISH]
         if latin:
             return "+".join(sorted(latin))

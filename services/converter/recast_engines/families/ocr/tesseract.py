@@ -27,6 +27,7 @@ ELEMENT = re.compile(
     r"""class='ocrx?_(?P<kind>\w+)'(?P<before>[^>]*?)title=(['"])bbox (?P<box>[-\d ]+)(?P<more>.*?)\3"""
     r"(?P<after>[^>]*)>(?P<text>[^<]*)"
 )
+CUT_ANYWHERE = ("chi", "jpn", "kor", "tha")
 LINES = ("line", "header", "caption", "textfloat")
 
 
@@ -109,7 +110,7 @@ def installed() -> list[str]:
 
 
 def _lines(hocr: str, plain: str) -> Iterator[Line]:
-    """Only the plain text says where the spaces are: hOCR cuts Chinese, Japanese and Korean anywhere."""
+    """Only the plain text says where the spaces are: hOCR cuts some scripts anywhere."""
     line, language, paragraph, position = None, "", 0, 0
     for element in ELEMENT.finditer(hocr):
         left, top, right, bottom = map(int, element["box"].split())
@@ -122,13 +123,18 @@ def _lines(hocr: str, plain: str) -> Iterator[Line]:
                 yield line
             slope, rise = map(float, numbers.get("baseline", "00"))
             size = float(numbers.get("x_size", "0")[0]) or min(bottom - top, right - left)
-            angle = int(numbers.get("textangle", "0")[0])
+            # A line that is read downwards has neither an angle nor a baseline.
+            angle = int(numbers.get("textangle", [0 if "baseline" in numbers else 270])[0])
             line = Line((left, top, right, bottom), bottom + rise, slope, size, angle, paragraph, [])
         elif element["kind"] == "word" and line and (text := html.unescape(element["text"]).strip()):
-            if (found := plain.find(text, position)) >= 0:
-                position = found + len(text)
-            spaced = found < 0 or plain[position : position + 1].isspace()
             confidence, box = float(numbers["x_wconf"][0]), (left, top, right, bottom)
-            line.words.append(Word(text, box, confidence, named[1] if named else language, spaced))
+            word, found = (
+                Word(text, box, confidence, named[1] if named else language),
+                plain.find(text, position),
+            )
+            if found == position and line.words and word.language.startswith(CUT_ANYWHERE):
+                word = line.words.pop().followed_by(word)
+            line.words.append(word)
+            position = position if found < 0 else found + len(text)
     if line and line.words:
         yield line
