@@ -17,7 +17,7 @@ from recast_engines.task import MEGA, Target, Task
 
 # Measured on long tables, which cost the most. Embedded pictures cost next to nothing.
 SECONDS_PER_TAG = 0.0001
-MEGABYTES_PER_TAG = 0.005
+MEGABYTES_PER_TAG = 0.014
 SECONDS_PER_MEGABYTE = 0.2
 SHARE_OF_TIME_FOR_SETTLING = 1 / 3  # of a tiny file's budget
 

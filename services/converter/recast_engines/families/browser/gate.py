@@ -4,14 +4,16 @@ import base64
 import re
 from urllib.parse import quote, unquote, urlsplit
 
+from recast.errors import ErrorCode, RequestError
 from recast_engines.families.browser.devtools import Message
 from recast_engines.families.browser.site import Site
-from recast_engines.task import Task
+from recast_engines.task import MEGA, Task
 
 ORIGIN = "https://page.invalid"  # no such name can exist
 ADDRESS = re.compile(r"""\b(?:https?|wss?|file|ftp)://(?:[^\s/]*@)?[^\s'"]*""")
 # What the browser refuses by itself reaches only its log.
 REFUSALS = ("Not allowed to load local resource", "WebSocket connection to", "Mixed Content", "violates")
+LARGEST_MEGABYTES = 70  # Chromium hangs on a message of 100 MB, and base64 adds a third
 MOST_NAMED, NAME_LENGTH = 8, 100
 # The browser is told too, but this also holds in a frame that has a process of its own.
 NO_SCRIPTS = {"name": "Content-Security-Policy", "value": "script-src 'none'"}
@@ -36,6 +38,12 @@ class Gate:
             self._note_blocked(url)
         elif found := self._site.get(unquote(urlsplit(url).path[1:])):
             self._entered = True
+            if len(found.content) > LARGEST_MEGABYTES * MEGA:
+                message = (
+                    f"The page, or one of its files, is larger than the {LARGEST_MEGABYTES} MB that the "
+                    "browser takes; send embedded pictures as files of their own, in a zip with the page."
+                )
+                raise RequestError(ErrorCode.LIMIT_EXCEEDED, message)
             headers = [{"name": "Content-Type", "value": found.content_type}, *self._headers]
             body = base64.b64encode(found.content).decode()
             return "Fetch.fulfillRequest", {

@@ -3,7 +3,7 @@
 
 const MOST_ROWS_IN_ONE_PIECE = 5000;
 const STRIPES = 12;  // a piece begins at a multiple of this, so that rules for every nth row still hold
-const ROWS_OF_A_PIECE = 40 * STRIPES;
+const ROWS_OF_A_PIECE = 10 * STRIPES;
 
 function divideLongTables() {
   for (const table of document.querySelectorAll("table")) {

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pypdfium2
 
-from tests.engines.samples import page_texts
+from tests.engines.samples import page_texts, refused, zipped
 
 
 def test_a_very_long_table_is_printed_in_pieces_that_do_not_show(convert):
@@ -20,3 +20,9 @@ def test_a_very_long_table_is_printed_in_pieces_that_do_not_show(convert):
         texts = [each.get_textpage() for each in document]
         lefts = {round(text.get_charbox(text.search("x").get_next()[0])[0]) for text in texts}
     assert len(lefts) == 1
+
+
+def test_a_file_too_large_for_the_browser_is_refused(convert):
+    page = zipped({"index.html": "<link rel=stylesheet href=large>", "large": bytes(71_000_000)})
+    with refused("limit_exceeded", "70 MB"):
+        convert(page, "pdf", name="page.zip")
