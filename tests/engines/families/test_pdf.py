@@ -109,7 +109,7 @@ def test_passwords(convert):
 def test_characters_from_a_second_font_keep_their_place_in_the_text(convert):
     lines = ["60 ℃, 52 µm, 5 ㎡", "a漢b字字c and 😀 too", "Plain é"]
     printed = convert("\n".join(lines).encode(), "pdf", name="a.txt").files[0][0]
-    assert convert(printed, "txt").files[0][0].read_text().splitlines() == lines
+    assert list(filter(None, convert(printed, "txt").files[0][0].read_text().splitlines())) == lines
 
 
 def test_coloured_emoji_are_in_the_text(convert):

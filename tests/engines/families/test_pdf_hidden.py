@@ -196,4 +196,5 @@ def test_a_field_gives_what_it_shows(convert, outdated):
         f"/AcroForm<</Fields[{listed}]/DR<</Font<</F @font>>>>/NeedAppearances {str(outdated).lower()}>>"
     )
     result = convert(build([("", f"/Annots[{listed}]")], catalog, **objects), "txt")
-    assert text_of(result).strip().splitlines() == [each[2 + outdated] for each in fields if each[2]]
+    from_the_top = [each[2 + outdated] for each in reversed(fields) if each[2]]
+    assert list(filter(None, text_of(result).splitlines())) == from_the_top

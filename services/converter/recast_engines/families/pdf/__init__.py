@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from recast_engines.families.pdf import annotation_text, damage, page_text, rendering, text, views
+from recast_engines.families.pdf import annotation_text, damage, rendering, text, views
 from recast_engines.families.pdf.source import Source
 from recast_engines.shared import pages, pictures
 from recast_engines.shared.hidden import rule
@@ -93,7 +93,8 @@ def _write_images(work: Work, task: Task) -> None:
         return
     for number in work.numbers:  # what is still hidden, no picture can show
         with closing(source.document[number - 1]) as page:
-            page_text.read(page, hidden := HiddenText(page, layered=False, masks=source.may_have_masks))
+            hidden = HiddenText(page, layered=False, masks=source.may_have_masks)
+            hidden.characters(page.get_textpage())
             notes = annotation_text.read(source.document, page)
             for kind in hidden.kinds | {note.why_hidden for note in notes if note.why_hidden}:
                 rule.found(kind, target, kept=False)

@@ -8,10 +8,13 @@ from typing import NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
+from recast_engines.families.pdf.reading.calls import Four
 from recast_engines.shared.hidden.pdf import COMMENTED, Handle, annotation_kind, look_kind
 from recast_engines.shared.hidden.rule import Hidden
 
 CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+IN_PLACE = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT)
 SHOWS_TEXT = re.compile(r"\b(?:Tj|TJ|Do)\b")
 
 
@@ -20,6 +23,7 @@ class Note(NamedTuple):
     text: str  # as the file stores it
     why_hidden: Hidden | None = None
     drawn: bool = False  # its saved look may say something else, and that is what the reader sees
+    box: Four | None = None  # where it stands, if it is read among the page's own words
 
 
 def read(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[Note]:
@@ -33,13 +37,53 @@ def read(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[N
         elif kind == raw.FPDF_ANNOT_FREETEXT or kind in COMMENTED:
             text = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
             drawn |= kind == raw.FPDF_ANNOT_FREETEXT and not text.strip() and _has_a_look(annotation)
-        notes = []
+        notes, box = [], _box(annotation) if kind in IN_PLACE and not look_kind(annotation, page) else None
+        if (
+            box
+            and document.formenv
+            and raw.FPDFAnnot_GetFormFieldType(document.formenv, annotation) in TICKED
+        ):
+            text = "☒" if _is_ticked(document.formenv, annotation) else "☐"
         if drawn and not look_kind(annotation, page):
-            notes.append(Note(index, "" if kind in COMMENTED else text, drawn=True))
+            notes.append(Note(index, "" if kind in COMMENTED else text, drawn=True, box=box))
         if text.strip() and (kind in COMMENTED or not notes):
-            notes.append(Note(index, text, annotation_kind(annotation, page)))
+            notes.append(Note(index, text, annotation_kind(annotation, page), box=box))
         raw.FPDFPage_CloseAnnot(annotation)
         yield from notes
+
+
+def links(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[tuple[Four, str]]:
+    """Each place that leads out of the file, and its address."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))
+        found = []
+        if (size := raw.FPDFAction_GetURIPath(document, action, None, 0)) and not look_kind(annotation, page):
+            raw.FPDFAction_GetURIPath(document, action, address := ctypes.create_string_buffer(size), size)
+            found = [(box, address.value.decode(errors="replace")) for box in _lines(annotation)]
+        raw.FPDFPage_CloseAnnot(annotation)
+        yield from found
+
+
+def _lines(link: Handle) -> list[Four]:
+    found, quad = [], raw.FS_QUADPOINTSF()
+    for index in range(raw.FPDFAnnot_CountAttachmentPoints(link)):
+        raw.FPDFAnnot_GetAttachmentPoints(link, index, quad)
+        xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
+        found.append((min(xs), min(ys), max(xs), max(ys)))
+    return found or [_box(link)]
+
+
+def _box(annotation: Handle) -> Four:
+    raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF())
+    (left, right), (bottom, top) = sorted((rect.left, rect.right)), sorted((rect.bottom, rect.top))
+    return left, bottom, right, top
+
+
+def _is_ticked(form: Handle, widget: Handle) -> bool:
+    """The state of its look is what shows."""
+    state = _string(raw.FPDFAnnot_GetStringValue, widget, b"AS")
+    return state != "Off" if state else bool(raw.FPDFAnnot_IsChecked(form, widget))
 
 
 def _has_a_look(annotation: Handle) -> bool:

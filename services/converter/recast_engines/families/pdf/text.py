@@ -1,4 +1,4 @@
-"""A PDF's text."""
+"""A PDF as md or txt: what is read of each page, and what the reader is warned of."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -7,67 +7,90 @@ from contextlib import closing
 import pypdfium2
 from pypdfium2 import raw
 
-from recast_engines.families.pdf import annotation_text, page_text
+from recast_engines.families.pdf import annotation_text, reading
 from recast_engines.families.pdf.annotation_text import Note
+from recast_engines.families.pdf.reading import layout, sheets
+from recast_engines.families.pdf.reading.characters import UNKNOWN
+from recast_engines.families.pdf.reading.shapes import Sheet
 from recast_engines.families.pdf.source import Source
-from recast_engines.shared import scans, structure
+from recast_engines.shared import pages, structure
 from recast_engines.shared.hidden import rule
 from recast_engines.shared.hidden.pdf import HiddenText
-from recast_engines.shared.pages import original, spans
-from recast_engines.shared.structure.blocks import Block, Division, Paragraph
+from recast_engines.shared.structure.blocks import Block, Division
 from recast_engines.task import Target, Task
+
+GARBLED = "The PDF's fonts do not say what some characters mean, so the text has gaps or wrong letters."
+HELD_PAGES = 40  # that wait for the looks of their annotations, which are costly to get one page at a time
 
 
 def write(source: Source, numbers: list[int], target: Target, task: Task) -> None:
-    """Pages are separated by form feeds."""
-    scanned = garbled = False
-    sift = not (task.inputs[0].converted or rule.keeps(rule.Hidden.TEXT, target))
-    pages: dict[int, list[str]] = {}
-    drawn: list[tuple[int, Note, int]] = []  # with its page's number, and its place among that page's parts
-    for number in numbers:
+    structure.write(_Text(source, target, task).blocks(numbers), target)
+    target.describe(pages=len(numbers))
+
+
+class _Text:
+    def __init__(self, source: Source, target: Target, task: Task) -> None:
+        self._source, self._target, self._task = source, target, task
+        self._converted = task.inputs[0].converted
+        self._sift = not (self._converted or rule.keeps(rule.Hidden.TEXT, target))
+
+    def blocks(self, numbers: list[int]) -> Iterator[Block]:
+        held = pages.spans(self._target.held_pages)
+        for number, blocks in reading.pages(self._sheets(numbers), self._source.document):
+            yield Division("page", pages.original(number, held))
+            yield from blocks
+
+    def _sheets(self, numbers: list[int]) -> Iterator[Sheet]:
+        waiting: list[tuple[Sheet, list[Note]]] = []
+        for number in numbers:
+            waiting.append(self._page(number))
+            drawn = any(note.drawn for note in waiting[0][1])
+            if not drawn or len(waiting) == HELD_PAGES or number == numbers[-1]:
+                looks = self._looks(waiting) if drawn else {}
+                for sheet, notes in waiting:
+                    texts = [(note, looks.get((sheet.number, note), note.text)) for note in notes]
+                    sheets.fill_in(sheet, [(note.box, text) for note, text in texts if note.box])
+                    sheet.remarks = ["\n".join(text.splitlines()) for note, text in texts if not note.box]
+                    yield sheet
+                waiting = []
+
+    def _page(self, number: int) -> tuple[Sheet, list[Note]]:
+        source, target = self._source, self._target
         with closing(source.document[number - 1]) as page:
-            pages[number] = parts = [_read(page, source, target, sift=sift)]
-            scanned |= scans.stays_unread(page, parts[0], target, task)
-            garbled |= page_text.UNKNOWN in parts[0]
-            for note in annotation_text.read(source.document, page):
-                if note.why_hidden:
-                    rule.found(note.why_hidden, target)
-                if note.drawn:
-                    drawn.append((number, note, len(parts)))
-                if not note.why_hidden or rule.keeps(note.why_hidden, target):
-                    parts.append(note.text)
-    if drawn:
+            sheet = self._read(page, number, source)
+            text = "".join([word.text for word in sheet.every_word()])
+            if not text and raw.FPDFPage_CountObjects(page) > 0:
+                self._task.warn(
+                    "no_text_layer", "Some pages hold only pictures, such as scans, so they gave no text."
+                )
+            if UNKNOWN in text and not self._converted:
+                self._task.warn("content_dropped", GARBLED)
+            notes = list(annotation_text.read(source.document, page))
+        for kind in filter(None, (note.why_hidden for note in notes)):
+            rule.found(kind, target)
+        return sheet, [note for note in notes if not note.why_hidden or rule.keeps(note.why_hidden, target)]
+
+    def _read(self, page: pypdfium2.PdfPage, number: int, source: Source) -> Sheet:
+        hidden = HiddenText(page, layered=source.layered, masks=source.may_have_masks) if self._sift else None
+        sheet = sheets.read(page, number, hidden, list(annotation_text.links(source.document, page)))
+        for kind in hidden.kinds if hidden else ():
+            rule.found(kind, self._target)
+        return sheet
+
+    def _looks(self, read: list[tuple[Sheet, list[Note]]]) -> dict[tuple[int, Note], str]:
+        """What annotations show, where that is not what they store."""
         from recast_engines.families.pdf import looks
 
-        shown, captions = looks.as_pages(source, [(number, note.place) for number, note, _ in drawn])
-        for index, (number, note, part) in enumerate(drawn):
-            with closing(shown.document[index]) as page:
-                if not (note.text.strip() and _stands_for(page, note.text)):
-                    look = _read(page, shown, target, sift=sift)
-                    pages[number][part] = captions.get((number, note.place), look)
-    structure.write(_blocks(pages, target), target)
-    target.describe(pages=len(numbers))
-    if garbled and not task.inputs[0].converted:
-        message = (
-            "The PDF's fonts do not say what some characters mean, so the text has gaps or wrong letters."
-        )
-        task.warn("content_dropped", message)
-    if scanned:
-        task.warn("no_text_layer", "Some pages hold only pictures, such as scans, so they gave no text.")
-
-
-def _blocks(texts: dict[int, list[str]], target: Target) -> Iterator[Block]:
-    for number, parts in texts.items():
-        yield Division("page", original(number, spans(target.held_pages)))
-        yield Paragraph("\n".join(line for text in parts for line in text.splitlines()))
-
-
-def _read(page: pypdfium2.PdfPage, source: Source, target: Target, *, sift: bool) -> str:
-    hidden = HiddenText(page, layered=source.layered, masks=source.may_have_masks) if sift else None
-    text = page_text.read(page, hidden)
-    for kind in hidden.kinds if hidden else ():
-        rule.found(kind, target)
-    return text
+        drawn = [(sheet.number, note) for sheet, notes in read for note in notes if note.drawn]
+        shown, captions = looks.as_pages(self._source, [(number, note.place) for number, note in drawn])
+        found = {}
+        with closing(shown.document):
+            for index, (number, note) in enumerate(drawn):
+                with closing(shown.document[index]) as page:
+                    if not (note.text.strip() and _stands_for(page, note.text)):
+                        look = layout.plain(self._read(page, number, shown))
+                        found[number, note] = captions.get((number, note.place), look)
+        return found
 
 
 def _stands_for(look: pypdfium2.PdfPage, value: str) -> bool:
@@ -75,7 +98,7 @@ def _stands_for(look: pypdfium2.PdfPage, value: str) -> bool:
     with closing(look.get_textpage()) as text:
         if any(raw.FPDFText_HasUnicodeMapError(text, index) for index in range(text.count_chars())):
             return True
-    return _letters(page_text.read(look, None)) in ([], _letters(value))
+    return _letters(layout.plain(sheets.read(look, 0, None))) in ([], _letters(value))
 
 
 def _letters(text: str) -> list[str]:

@@ -1,0 +1,85 @@
+"""A page's characters as one string, in which each has the index that PDFium gives it."""
+
+import re
+import unicodedata
+from functools import cache
+from itertools import repeat
+
+import pypdfium2
+from pypdfium2 import raw
+
+from recast_engines.families.pdf.reading import calls
+from recast_engines.shared import symbol_fonts
+
+CUT = "\uffff"  # which is no character
+UNKNOWN = "\ufffd"
+MEANINGLESS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # also PDFium's marks for a final hyphen
+ACCENTS = dict(
+    zip(
+        "´`¨ˆ^˜~¯˘˙˚˝ˇ¸˛",
+        "\u0301\u0300\u0308\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u030a\u030b\u030c\u0327\u0328",
+        strict=True,
+    )
+)
+ACCENT = re.compile(f"[{''.join(ACCENTS)}]")
+DOTTED = {"ı": "i", "ȷ": "j"}
+PRESENTED = re.compile("[\ufb00-\ufdef\ufe70-\ufefc\u2f00-\u2fd5]")  # ligatures and other shapes of letters
+SURROGATE = re.compile("[\ud800-\udfff]")
+MARK = re.compile("[\u0300-\u036f]")
+
+
+def read(text: pypdfium2.PdfTextPage, cut: set[int]) -> str:
+    """With `CUT` for what is not to be read, and `UNKNOWN` for what has no meaning."""
+    handle, count = calls.address(text.raw), text.count_chars()
+    whole: str = text.get_text_range(errors="replace") if count > 0 else ""
+    if len(whole) != count:
+        codes = map(calls.code_of, repeat(handle), range(count))
+        whole = "".join([chr(code) if code < 0x110000 else UNKNOWN for code in codes])
+    whole = MEANINGLESS.sub(lambda at: "-" if raw.FPDFText_IsHyphen(text, at.start()) else UNKNOWN, whole)
+    accents = [found.start() for found in ACCENT.finditer(whole)]
+    if not (cut or accents):
+        return whole
+    letters = list(whole)
+    for index in cut:
+        letters[index] = CUT
+    for index in accents:
+        _compose(text, letters, index)
+    return "".join(letters)
+
+
+def spelt(word: str) -> str:
+    """As it would be typed."""
+    if SURROGATE.search(word):
+        word = word.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+    word = PRESENTED.sub(lambda found: unicodedata.normalize("NFKC", found[0]).strip(), word)
+    word = word.replace(CUT, "")
+    return unicodedata.normalize("NFC", word) if MARK.search(word) else word
+
+
+@cache
+def symbols(family: str) -> dict[int, str]:
+    """PDFium knows what the letters of Symbol mean, unless the file calls them private."""
+    least = symbol_fonts.PRIVATE_USE if family == "symbol" else 0
+    return {code: symbol for code, symbol in symbol_fonts.table(family).items() if code >= least}
+
+
+def _compose(text: pypdfium2.PdfTextPage, letters: list[str], index: int) -> None:
+    """TeX sets an accent as a character of its own, over or under the letter after it or before it."""
+    if not (mark := ACCENTS.get(letters[index])):
+        return
+    left, bottom, right, top = text.get_charbox(index)
+    x, y = (left + right) / 2, (bottom + top) / 2
+    for step in 1, -1:
+        other = index + step
+        while 0 <= other < len(letters) and raw.FPDFText_IsGenerated(text, other):
+            other += step
+        if not (0 <= other < len(letters) and letters[other].isalpha()):
+            continue
+        left, bottom, right, top = text.get_charbox(other, loose=True)
+        if left < x < right and abs(y - (top + bottom) / 2) < top - bottom:
+            first, last = sorted((index, other))
+            letter = DOTTED.get(letters[other], letters[other])
+            letters[first : last + 1] = [letter, *CUT * (last - first - 1), mark]
+            if len(composed := unicodedata.normalize("NFC", letter + mark)) == 1:
+                letters[first], letters[last] = (composed, CUT) if other == first else (CUT, composed)
+            return

@@ -1,0 +1,142 @@
+"""The order in which the parts of a page are read."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from recast_engines.families.pdf.reading import lines
+from recast_engines.families.pdf.reading.shapes import Piece, Row, usual_size
+
+NARROWEST_GUTTER = 0.7  # of the text's size, like the next
+NARROWEST_COLUMN = 9
+MOST_TRIED = 12  # gutters in a part of a page
+DEEPEST = 12
+FAR = 1e9
+
+
+class Gutter(NamedTuple):
+    left: float
+    right: float
+    first: int  # row
+    end: int
+
+
+def regions(
+    pieces: list[Piece], leftwards: bool, depth: int = 0, alone: bool = True
+) -> Iterator[tuple[list[Row], bool]]:
+    """Each has one column of text, or tables. It comes with whether it has the page's width to itself."""
+    rows, size = lines.rows(pieces), usual_size(pieces)
+    for gutter in _gutters(rows, size * NARROWEST_GUTTER)[:MOST_TRIED] if depth < DEEPEST else ():
+        first, end = _extent(rows, gutter, size)
+        inside = [piece for row in rows[first:end] for piece in row]
+        sides = [[piece for piece in inside if (piece.left < gutter.left) is left] for left in (True, False)]
+        if all(sides) and _are_columns(sides[0], sides[1], size):
+            above, below = ([piece for row in part for piece in row] for part in (rows[:first], rows[end:]))
+            for part in filter(None, [above, *(sides[::-1] if leftwards else sides), below]):
+                yield from regions(part, leftwards, depth + 1, alone and (part is above or part is below))
+            return
+    if rows:
+        yield rows, alone
+
+
+def _gutters(rows: list[Row], narrowest: float) -> list[Gutter]:
+    """Strips of white that run down between text, the longest first."""
+    if all(len(row) == 1 for row in rows) and not any(_beside(a[0], b[0]) for a, b in pairwise(rows)):
+        return []
+    found: list[Gutter] = []
+    running: dict[tuple[float, float], int] = {}
+    for number, row in enumerate([*rows, []]):
+        gaps, right = [], -FAR
+        for piece in row:
+            if piece.left - right >= narrowest:
+                gaps.append((right, piece.left))
+            right = max(right, piece.right)
+        gaps += [(right, FAR)] if row else []
+        following: dict[tuple[float, float], int] = {}
+        for (left, right), first in running.items():
+            parts = [(max(a, left), min(b, right)) for a, b in gaps if a < right and left < b]
+            parts = [(a, b) for a, b in parts if b - a >= narrowest]
+            for part in parts:
+                following.setdefault(part, first)
+            if not parts and left > -FAR and right < FAR and number - first > 1:
+                found.append(Gutter(left, right, first, number))
+        for gap in gaps:
+            following.setdefault(gap, number)
+        running = following
+    longest = {(gutter.end, round(gutter.right)): gutter for gutter in reversed(found)}
+    return sorted(
+        longest.values(), key=lambda gutter: (gutter.first - gutter.end, gutter.left - gutter.right)
+    )
+
+
+def _beside(one: Piece, other: Piece) -> bool:
+    return one.bottom + one.size > other.top and (one.right < other.left or other.right < one.left)
+
+
+def _extent(rows: list[Row], gutter: Gutter, size: float) -> tuple[int, int]:
+    """Without the rows at its ends that only happen to leave it free, such as a short heading below."""
+    first, end = gutter.first, gutter.end
+    right = [at for at in range(first, end) if rows[at][-1].left > gutter.left]
+    left = [at for at in range(first, end) if rows[at][0].left < gutter.left]
+    if not (left and right):
+        return first, end
+    orders = [piece.order for at in right for piece in rows[at] if piece.left > gutter.left]
+    latest = max(orders)
+    lowest = max(piece.bottom for at in right for piece in rows[at])
+    left_first = rows[left[0]][0].order < min(orders)
+    for at in range(right[-1] + 1, end):
+        if (
+            left_first
+            and rows[at][0].order > latest
+            and rows[at][0].top - max(lowest, rows[at - 1][0].bottom) > size * 0.6
+        ):
+            end = at
+            break
+    for at in range(left[0], first, -1):  # above the left column's start
+        if rows[at - 1][0].order < rows[left[0]][0].order and rows[at][0].top - rows[at - 1][0].bottom > size:
+            return at, end
+    return first, end
+
+
+def _are_columns(left: list[Piece], right: list[Piece], size: float) -> bool:
+    """And not the two halves of a table, or labels and what they label."""
+    if min(max(p.bottom for p in side) for side in (left, right)) <= max(
+        min(p.top for p in side) for side in (left, right)
+    ):
+        return False
+    drawn = sorted([(piece.order, 0) for piece in left] + [(piece.order, 1) for piece in right])
+    changes = sum(a[1] != b[1] for a, b in pairwise(drawn))
+    sides = lines.rows(left), lines.rows(right)
+    fewest = min(map(len, sides))
+    prose = _is_prose(sides[0], size, at=-1), _is_prose(sides[1], size, at=0)
+    bases = {round(piece.base) for piece in left}, {round(piece.base) for piece in right}
+    level = len(bases[0] & bases[1]) / min(map(len, bases))
+    if fewest == 1 and level:
+        return False
+    if changes <= 2 or changes * 6 <= fewest:  # one side was drawn, and then the other
+        if any(piece.table for piece in left + right) or (any(prose) and fewest > 2):
+            return True
+        if all(lines.LABEL.fullmatch(piece.text) for piece in left):
+            return False
+        tabular = level > 0.9 and fewest > 2 and (max(map(len, sides)) <= fewest + 1)
+        return not (tabular and (_has_numbers(left + right) or len(left) + len(right) > fewest * 2.5))
+    return all(prose) and (changes >= fewest * 1.5 or level < 0.5 or fewest > changes * 3)
+
+
+def _has_numbers(pieces: list[Piece]) -> bool:
+    return sum(not any(map(str.isalpha, piece.text)) for piece in pieces) * 4 > len(pieces)
+
+
+def _is_prose(rows: list[Row], size: float, at: int) -> bool:
+    """Whether the lines next to the gutter are long, about equally so, and run on from one to the next."""
+    near = [row[at] for row in rows if row[at].words]
+    if len(near) < 2:
+        return False
+    width = sorted(piece.right - piece.left for piece in near)[len(near) * 3 // 4]
+    full = [
+        (a, b)
+        for a, b in pairwise(near)
+        if a.right - a.left > width * 0.75 and b.base - a.base < a.size * 2.2
+    ]
+    running = sum(not (b.words[0].text[0].isupper() or b.words[0].text[0].isdigit()) for _, b in full)
+    return width > size * NARROWEST_COLUMN and len(full) * 2 >= len(near) - 1 and running * 2 >= len(full) > 0

@@ -1,0 +1,169 @@
+"""Words into pieces of lines, pieces into rows, and rows into styled text."""
+
+import re
+from itertools import pairwise
+from operator import attrgetter
+
+from recast_engines.families.pdf.reading import scripts
+from recast_engines.families.pdf.reading.shapes import LEADER, WORD_GAP, Piece, Row, Word
+from recast_engines.shared.structure.blocks import CODE, LOWERED, RAISED, Span
+
+WIDE_GAP = 0.75  # of the size: more than a space between words, except in a loose line
+BULLETS = "•◦▪▫■□●○‣⁃∙·►▶▸➢➤➔→✓✔❖◆◇♦★❑❒⧫\ue000-\uf8ff"
+LABEL = re.compile(
+    rf"(?P<bullet>[{BULLETS}*\u2013\u2014\u2212-])|(?P<box>[☐☑☒])"
+    r"|\(?(\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})\)|(\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})\.|\[\d{1,3}\]"
+)
+LEFT = attrgetter("left")
+
+
+def pieces(words: list[Word]) -> list[Piece]:
+    found: list[Piece] = []
+    for row in rows([Piece.of(run) for run in _runs(words)]):
+        found += _tightened(_mended(row)) if len(row) > 1 else row
+    return found
+
+
+def rows(parts: list[Piece]) -> list[Row]:
+    """From the top. What is level with a row's tallest piece is in that row."""
+    found: list[Row] = []
+    top = bottom = 0.0
+    for piece in sorted(parts, key=lambda piece: piece.top if piece.table else piece.base - piece.size * 0.4):
+        height = piece.bottom - piece.top
+        shared = min(bottom, piece.bottom) - max(top, piece.top)
+        level = (
+            found and shared > min(height, bottom - top) * 0.55 and not (piece.table or found[-1][0].table)
+        )
+        if level and not any(_stacked(piece, other) for other in found[-1][-8:]):
+            found[-1].append(piece)
+            if height <= bottom - top:
+                continue
+        else:
+            found.append([piece])
+        top, bottom = piece.top, piece.bottom
+    for row in found:
+        row.sort(key=LEFT)
+    return found
+
+
+def joined(row: Row) -> Piece:
+    if len(row) == 1:
+        return row[0]
+    for piece in row[1:]:
+        piece.words[0].spaced = True
+    line = Piece.of([word for piece in row for word in piece.words])
+    line.right = max([piece.right for piece in row])
+    return line
+
+
+def spans(line: Piece, *, leftwards: bool = False, level: bool = False) -> list[Span]:
+    """`level` says that no word is raised or lowered."""
+    words, small = line.words, 0 if level else line.size * 0.9
+    if leftwards or scripts.RIGHT_TO_LEFT.search("".join([word.text for word in words])):
+        words = scripts.as_typed(words, leftwards)
+    found: list[Span] = []
+    text, style, link = "", 0, ""
+    for word in words:
+        own = word.style
+        if word.size < small:
+            rise = (line.base - word.base) / line.size
+            own |= RAISED if rise > 0.2 else LOWERED if rise < -0.08 else 0
+        if not text:
+            text, style, link = word.text, own, word.link
+        elif own == style and word.link == link:
+            text += " " + word.text if word.spaced else word.text
+        else:
+            found.append(Span(text, style, link))
+            if word.spaced:
+                found.append(Span(" ", style & own & ~CODE, link if link == word.link else ""))
+            text, style, link = word.text, own, word.link
+    return [*found, Span(text, style, link)]
+
+
+def _runs(words: list[Word]) -> list[list[Word]]:
+    """Of words that are drawn one after the other, each close behind the last."""
+    runs: list[list[Word]] = []
+    last = None
+    for word in words:
+        if last:
+            size = word.size if word.size > last.size else last.size
+            gap = (word.left - last.right) / size
+            near = -0.3 < gap < WIDE_GAP and word.left >= last.left
+            alike = size < word.size * 2.2 and size < last.size * 2.2
+            if near and alike and abs(word.base - last.base) < size * 0.55 and last.text != LEADER:
+                if not word.spaced and (word.spaced is None or gap > 0.3):
+                    word.spaced = gap > WORD_GAP
+                runs[-1].append(last := word)
+                continue
+        runs.append([last := word])
+    return runs
+
+
+def _mended(row: Row) -> Row:
+    """Joins what was drawn out of order, as the characters of a second font are, or from the right."""
+    groups, right = [[row[0]]], row[0].right
+    for piece in row[1:]:
+        last = groups[-1][-1]
+        size = max(piece.size, last.size)
+        near = piece.left - right < size * WIDE_GAP and last.words[-1].text != LEADER
+        if near and abs(piece.base - last.base) < size * 0.55:
+            groups[-1].append(piece)
+            right = max(right, piece.right)
+        else:
+            groups.append([piece])
+            right = piece.right
+    return [piece for group in groups for piece in (_interleaved(group) if len(group) > 1 else group)]
+
+
+def _tightened(row: Row) -> Row:
+    """Joins the words of a justified line that is loose: they are equally far apart, and mostly small."""
+    groups, width = [[row[0]]], 0.0
+    for last, piece in pairwise(row):
+        gap = piece.left - last.right
+        even = len(groups[-1]) == 1 or abs(gap - width) < piece.size * 0.04
+        if even and 0 < gap < piece.size * 3 and last.order < piece.order:
+            groups[-1].append(piece)
+        else:
+            groups.append([piece])
+        width = gap
+    found = []
+    for group in groups:
+        small = sum(piece.words[0].text[0].islower() for piece in group)
+        single = not any(word.spaced for piece in group[1:] for word in piece.words[1:])
+        found += (
+            [joined(group)]
+            if len(group) > 2 and single and small * 2 > len(group) and _reads_on(group)
+            else group
+        )
+    return found
+
+
+def _reads_on(group: Row) -> bool:
+    """The titles of columns are seldom as unequal in length as the words of a sentence."""
+    lengths = [len(piece.text) for piece in group]
+    return max(lengths) > min(lengths) + 3
+
+
+def _interleaved(group: Row) -> Row:
+    heads = {id(piece.words[0]) for piece in group}
+    before = {id(b): a for piece in group for a, b in pairwise(piece.words)}
+    words = sorted(
+        [word for piece in group for word in piece.words], key=lambda w: (w.left + w.right, w.order)
+    )
+    if any(a.right - b.left > b.size * 0.6 and len(a.text) + len(b.text) > 2 for a, b in pairwise(words)):
+        return group  # one is printed over another
+    right = words[0].right
+    for last, word in pairwise(words):
+        if id(word) in heads or before[id(word)] is not last:
+            word.spaced = word.added or last.added or word.left - right > word.size * WORD_GAP
+        right = max(right, word.right)
+    return [Piece.of(words)]
+
+
+def _stacked(one: Piece, other: Piece) -> bool:
+    """Whether they are two lines, beside something tall."""
+    return (
+        abs(one.base - other.base) > max(one.size, other.size) * 0.8
+        and one.left < other.right
+        and other.left < one.right
+    )

@@ -1,0 +1,76 @@
+"""Everything that is taken from PDFium for one page."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+import pypdfium2
+
+from recast_engines.families.pdf.reading.calls import Four
+from recast_engines.families.pdf.reading.drawing import Drawing
+from recast_engines.families.pdf.reading.scripts import CLUSTERED
+from recast_engines.families.pdf.reading.shapes import Box, Sheet, Turn, Word, weighted_median
+from recast_engines.families.pdf.reading.words import Reader
+from recast_engines.shared.hidden.pdf import HiddenText
+
+FIELD_SIZE = 10
+MOST_BULLETS = 150  # more are the dots of a chart
+
+
+def read(
+    page: pypdfium2.PdfPage, number: int, hidden: HiddenText | None, links: Sequence[tuple[Four, str]] = ()
+) -> Sheet:
+    drawing = Drawing(page)
+    drawing.outline_blank_glyphs()
+    with closing(page.get_textpage()) as text:
+        reader = Reader(text, hidden.characters(text) if hidden else set(), [box for box, _ in links])
+        reach = drawing.clusters() if CLUSTERED.search(reader.whole) else {}
+        directions = reader.read(reach)
+    (turn, words), *asides = directions or [(Turn.by(page.get_rotation()), [])]
+    sheet = Sheet(number, turn.box(*page.get_bbox()), turn, words, asides=asides)
+    if words:
+        drawing.trace(turn)
+        sheet.rules, sheet.shades = drawing.rules, drawing.shades
+        sheet.scanned = reader.unpainted * 2 > len(words)
+        _link(words, [(turn.box(*box), address) for box, address in links])
+        if len(drawing.dots) <= MOST_BULLETS:
+            words += [bullet for dot in drawing.dots if (bullet := _bullet(dot, words))]
+    return sheet
+
+
+def fill_in(sheet: Sheet, values: list[tuple[Four, str]]) -> None:
+    """Puts the values of fields, and the like, among the words that stand around them."""
+    printed = list(sheet.words)
+    usual = weighted_median([(word.size, 1) for word in printed]) or FIELD_SIZE
+    for number, (place, value) in enumerate(values):
+        box, lines = sheet.turn.box(*place), [line.strip() for line in value.splitlines() if line.strip()]
+        if not lines:
+            continue
+        beside = [word for word in printed if box.top <= word.middle[1] <= box.bottom]
+        near = min(beside, key=lambda word: (abs(word.right - box.left), word.base), default=None)
+        size = near.size if near else min(usual, max(box.bottom - box.top, 1))
+        above = (word for word in printed if word.base < box.top)
+        before = near or max(above, key=lambda word: word.base, default=None)
+        order = (before.order if before else -1) + (number + 1) / (len(values) + 1)
+        right = min(box.right, box.left + max(map(len, lines)) * size / 2)
+        base = near.base if near else box.top + size
+        sheet.words.append(Word("\n".join(lines), box.left, right, base, size, 0, order, True, added=True))
+
+
+def _link(words: list[Word], links: list[tuple[Box, str]]) -> None:
+    middles = [word.middle for word in words] if links else []
+    for (left, top, right, bottom), address in links:
+        for at in [at for at, (x, y) in enumerate(middles) if top <= y <= bottom and left <= x <= right]:
+            words[at].link = address
+
+
+def _bullet(dot: Box, words: list[Word]) -> Word | None:
+    """A browser draws its bullets as shapes."""
+    y = (dot.top + dot.bottom) / 2
+    line = [word for word in words if word.base - word.size * 0.6 < y < word.base - word.size * 0.1]
+    near = [
+        word for word in line if word.right > dot.left - word.size and word.left < dot.right + word.size * 1.5
+    ]
+    first = min(near, key=lambda word: word.left, default=None)
+    if not first or first.left < dot.right + 1 or dot.right - dot.left > first.size / 2:
+        return None
+    return Word("•", dot.left, dot.right, first.base, first.size, 0, first.order - 0.5)

@@ -1,0 +1,126 @@
+"""A page's words with their places. PDFium is asked only about each word's ends, if those agree."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from operator import attrgetter
+
+import pypdfium2
+
+from recast_engines.families.pdf.reading import calls, characters
+from recast_engines.families.pdf.reading.characters import CUT
+from recast_engines.families.pdf.reading.faces import Faces
+from recast_engines.families.pdf.reading.scripts import CLUSTERED, RIGHT_TO_LEFT, WIDE
+from recast_engines.families.pdf.reading.shapes import LEADER, Turn, Word
+
+SIGNS = r"!-/:-@\[-`{-~\u2010-\u2027"
+TOKEN = re.compile(rf"[^\s0-9{SIGNS}]+|[0-9]+|\.(?: ?\.){(7,)}|([{SIGNS}])\1*")
+LETTER = re.compile(r"[\ud800-\udbff][\udc00-\udfff]|\S[\u0300-\u036f\ufe0f]*")
+UNTELLING = f"{CUT}-"  # after these, as after the end of a line, only the gap shows a space
+DOWNWARDS = 270
+Range = tuple[int, int]
+
+
+class Reader:
+    def __init__(self, text: pypdfium2.PdfTextPage, cut: set[int], links: Sequence[calls.Four]) -> None:
+        self._handle = calls.address(text.raw)
+        self._faces = Faces(self._handle)
+        self.whole = characters.read(text, cut)
+        self.unpainted = 0  # words
+        self._links = links
+        self._reach: dict[int, float] = {}
+        self._found: defaultdict[int, list[Word]] = defaultdict(list)
+        self._skews: defaultdict[int, list[float]] = defaultdict(list)
+
+    def read(self, reach: dict[int, float]) -> list[tuple[Turn, list[Word]]]:
+        """For each direction, the fullest first. `reach` has where each cluster ends, by its first object."""
+        self._reach = reach
+        ranges = self._trimmed([found.span() for found in TOKEN.finditer(self.whole)])
+        if mixed := self._measure(ranges, letters=False):
+            letters = [each.span() for bounds in mixed for each in LETTER.finditer(self.whole, *bounds)]
+            self._measure(self._trimmed(letters), letters=True)
+            for words in self._found.values():
+                words.sort(key=attrgetter("order"))
+        ranked = sorted(self._found.items(), key=lambda each: -sum([len(word.text) for word in each[1]]))
+        return [self._level(quarter, words) for quarter, words in ranked]
+
+    def _trimmed(self, ranges: list[Range]) -> list[Range]:
+        if CUT not in self.whole:
+            return ranges
+        parts = [(start, end, self.whole[start:end]) for start, end in ranges]
+        return [(b - len(t.lstrip(CUT)), a + len(t.rstrip(CUT))) for a, b, t in parts if t.strip(CUT)]
+
+    def _measure(self, ranges: list[Range], *, letters: bool) -> list[Range]:
+        """Gives back what must be measured letter by letter."""
+        whole, mixed = self.whole, []
+        firsts, lasts = [start for start, _ in ranges], [end - 1 for _, end in ranges]
+        faces, last_faces = self._faces.at(firsts), self._faces.at(lasts)
+        origins, boxes = calls.origins(self._handle, firsts), calls.boxes(self._handle, lasts)
+        for (start, end), face, last, (x, y), box in zip(
+            ranges, faces, last_faces, origins, boxes, strict=True
+        ):
+            size, style, quarter, angle, unpainted, symbols = face
+            text, gap = whole[start:end], whole[start - 1 : start]
+            spaced = gap == " " or (None if gap in UNTELLING or gap.isspace() else False)
+            word = Word(text, x, box[2], -y, size, style, start, spaced)
+            alike = face is last or face[:3] == last[:3]
+            if quarter:
+                _turn(word, box, quarter)
+            elif not (box[3] - size / 4 <= y <= box[1] or angle or unpainted):
+                alike = False
+            alike = alike and 0 <= word.right - word.left <= size * (end - start) * 1.1
+            if not text.isascii():
+                alike, quarter = self._adapt(word, box, end, alike, quarter)
+            elif end - start > 7 and text[0] == ".":
+                word.text, alike = LEADER, True
+            if symbols:
+                word.text = word.text.translate(characters.symbols(symbols))
+            if not (alike or letters or end - start == 1):
+                mixed.append((start, end))
+            elif word.text:
+                self._found[quarter].append(word)
+        if any(face.unpainted or face.angle for face in self._faces.met()):
+            for face in faces:
+                self.unpainted += face.unpainted
+                self._skews[face.quarter].append(face.angle)
+        return mixed
+
+    def _adapt(self, word: Word, box: calls.Four, end: int, alike: bool, quarter: int) -> tuple[bool, int]:
+        """To its script. Gives whether it can stay whole, and its direction."""
+        left, top, right, _ = box
+        text, word.text = word.text, characters.spelt(word.text)
+        if CLUSTERED.search(text):
+            if not quarter:
+                word.right = max(right, self._reach.get(calls.object_of(self._handle, end - 1), right))
+            alike, word.spaced = True, None
+        elif RIGHT_TO_LEFT.search(text):
+            alike, word.spaced = False, None
+            word.left = word.left if quarter else left  # the letters of a ligature share their origin
+        elif WIDE.search(text):
+            x, y, size = word.left, -word.base, word.size
+            word.spaced = word.spaced and None
+            if not quarter and y - top > size / 2 and abs(left - x) < size:
+                word.left, word.base = left + size / 4, -y - size
+                _turn(word, box, DOWNWARDS)
+                return True, DOWNWARDS
+            edges = (edge for a, low, b, high in self._links if low < y < high for edge in (a, b))
+            alike = alike and not any(x + 2 < edge < right - 2 for edge in edges)
+        return alike, quarter
+
+    def _level(self, quarter: int, words: list[Word]) -> tuple[Turn, list[Word]]:
+        """The lines of a scan slope."""
+        skews = sorted(self._skews.get(quarter) or [0])
+        skew = skews[len(skews) // 2]
+        if abs(skew) < 0.05:
+            return Turn.by(quarter), words
+        turn = Turn.by(skew)
+        for word in words:
+            left, word.base = turn.point(word.left, -word.base)
+            word.left, word.right = left, left + word.right - word.left
+        return Turn.by(quarter + skew), words
+
+
+def _turn(word: Word, last: calls.Four, degrees: int) -> None:
+    turn = Turn.by(degrees)
+    word.left, word.base = turn.point(word.left, -word.base)
+    word.right = max(turn.point(x, y)[0] for x in last[::2] for y in last[1::2])
