@@ -203,11 +203,12 @@ def test_what_cannot_be_printed_is_named(convert):
     page = f"""<html lang=en><style>/* bookmark-level: 1 */ .a {{ float: footnote; hyphens: auto }}
         h1 {{ position: running(top) }} a::after {{ content: leader('.') target-counter(attr(href), page) }}
         @page {{ @top-left {{ content: string(title) counter(page) }} }}</style>
-        <p>target-text() <span class=a>note</span><video></video>
+        <p>target-text() <span class=a>note</span><video></video><a rel=attachment href=data:,a>a</a>
         <div style='background: url({embedded(picture()[:-20])})'>"""
     result = convert(page.encode(), "pdf", name="a.html")
     names = [re.sub("The page's CSS uses |,.*", "", warning.message) for warning in result.warnings]
-    assert sorted(names) == [
+    assert sum("attachment" in name for name in names) == 1
+    assert sorted(name for name in names if "attachment" not in name) == [
         *("A picture in the page is damaged", "Videos", "float: footnote", "hyphens: auto", "leader()"),
         *("position: running()", "string-set", "target-counter()"),
     ]

@@ -35,6 +35,7 @@ LOSSES = {
     "cut": "Part of the page does not fit its box or the paper, and is cut off.",
     "wide": "The page is far wider than the paper, so part of it is cut off.",
     "sandbox": "A frame with the attribute `sandbox` cannot grow, so its end may be cut off.",
+    "attachment": 'Files that the page marks with rel="attachment" are not attached to the PDF.',
     "player": "Videos, sounds and embedded documents are not printed.",
 }
 

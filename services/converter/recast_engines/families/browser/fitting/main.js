@@ -93,6 +93,7 @@ function describe(found, report) {
     }
     if (!picture.naturalWidth && !picture.naturalHeight) report.undrawn.push(picture.currentSrc.slice(0, 2000));
   }
+  if (found.document.querySelector("[rel~=attachment i][href^='data:' i]")) report.losses.push("attachment");
   if (found.players.some(isPlayer)) report.losses.push("player");
 }
 
