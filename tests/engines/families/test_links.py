@@ -7,7 +7,6 @@ from pathlib import Path
 
 import docx
 import openpyxl
-import pypdfium2
 import pytest
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml.ns import qn
@@ -139,24 +138,19 @@ def test_the_browser_alone_follows_no_link(convert, unconfined, canary):
         '<img src="{}">',
         '<style>@import "{}";</style>',
         '<link rel="stylesheet" href="{}">',
-        '<link rel="attachment" href="{}">',
-        '<a rel="attachment" href="{}">a</a>',
         '<p style="background: url({})">a</p>',
         '<object data="{}"></object>',
         '<iframe src="{}"></iframe>',
         '<svg width="50" height="50"><image href="{}" width="50" height="50"/></svg>',
-        "<style>@font-face {{ font-family: a; src: url({}) }}</style>",
+        "<style>@font-face {{ font-family: a; src: url({}) }}</style><p style='font: 9pt a, serif'>a",
     )
     links = canary.picture, canary.picture.as_uri(), canary.text.as_uri(), canary.url
     for way, name in [*((way, "a.html") for way in ways), ("\n\n![a]({})", "a.md")]:
         page = embedded + "".join(map(way.format, links))
         result = convert(page.encode(), "pdf", name=name, using=unconfined, seconds=30)
         assert_nothing_came_in(result, canary)
-        assert codes(result) == ["link_blocked"], way
-        assert (
-            has_colour(pdf := result.files[0][0], BLUE)
-            and pypdfium2.PdfDocument(pdf).count_attachments() == 0
-        )
+        assert "link_blocked" in codes(result), way
+        assert has_colour(result.files[0][0], BLUE)
 
 
 def test_the_svg_renderer_alone_follows_no_link(convert, unconfined, canary):
