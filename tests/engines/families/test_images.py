@@ -124,8 +124,8 @@ def test_a_tiff_has_pages(convert):
 def test_the_content_decides(convert):
     result = convert(picture(), {"format": "webp", "pages": 1}, name="../a\nb [1].JPG")
     assert (names(result), codes(result)) == ([["a_b [1].webp"]], ["extension_mismatch"])
-    with refused("unsupported_conversion", "png, which cannot become txt"):
-        convert(picture(), "txt")
+    with refused("unsupported_conversion", "png, which cannot become csv"):
+        convert(picture(), "csv")
     with refused("unsupported_conversion", "no format"):
         convert(b"\x7fELF\x00\x00\x00", "pdf", name="program")
 

@@ -4,14 +4,14 @@ reading       the source's pages, fitted to a box; `pillow` decodes what libvips
 colour        which profile its colours are in; `tone_mapping` brings HDR into sRGB
 print_size    its resolution
 animation     frames, delays and loops
-to_pdf        pages in one PDF
+to_pdf        pages in one PDF; `stored_jpeg` puts a JPEG there as it is
 the rest      what is particular to one format
 """
 
 import pyvips
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.image import animation, jpeg
+from recast_engines.families.image import animation, jpeg, stored_jpeg
 from recast_engines.families.image.reading import Picture
 from recast_engines.shared import pages, pictures
 from recast_engines.task import Target, Task, corrupt
@@ -78,7 +78,12 @@ def _write(picture: Picture, numbers: list[int], target: Target, task: Task) -> 
     if target.format == "pdf":
         from recast_engines.families.image import to_pdf  # loads PDFium
 
-        to_pdf.write(images, target.new_file(pages=len(numbers)), source=task.format, quality=quality)
+        path = target.new_file(pages=len(numbers))
+        as_it_is = task.format == "jpg" and not quality and picture.fitted(1, target) == picture.size(1)
+        if as_it_is and picture.strict and (stored := stored_jpeg.read(task.source)):
+            stored.write_pdf(path, *to_pdf.page_size(next(images), task.format))
+        else:
+            to_pdf.write(images, path, source=task.format, quality=quality)
     elif target.format == "tiff" and len(numbers) > 1:
         from recast_engines.families.image import tiff  # loads Pillow
 

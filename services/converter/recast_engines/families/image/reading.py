@@ -32,7 +32,7 @@ class Picture:
     """The source of a task. Making one reads only its header. A strict one fails on a decoder's warning."""
 
     def __init__(self, task: Task, *, strict: bool) -> None:
-        self._task = task
+        self._task, self.strict = task, strict
         self._fail_on = "warning" if strict else "error"
         self._headers: dict[int, pyvips.Image] = {}
         with task.source.open("rb") as file:

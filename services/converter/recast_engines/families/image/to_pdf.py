@@ -28,7 +28,7 @@ def write(images: Iterable[pyvips.Image], path: Path, *, source: str, quality: i
                     picture.load_jpeg(jpeg.name, inline=True)
             else:
                 picture.set_bitmap(_bitmap(image))
-            width, height = _page_size(image, 72 if source in AT_72_DPI else SCREEN_DPI)
+            width, height = page_size(image, source)
             picture.set_matrix(pypdfium2.PdfMatrix().scale(width, height))
             with closing(document.new_page(width, height)) as page:
                 page.insert_obj(picture)
@@ -46,7 +46,8 @@ def _bitmap(image: pyvips.Image) -> pypdfium2.PdfBitmap:
     return bitmap
 
 
-def _page_size(image: pyvips.Image, usual_dpi: int) -> tuple[float, float]:
+def page_size(image: pyvips.Image, source: str) -> tuple[float, float]:
+    usual_dpi = 72 if source in AT_72_DPI else SCREEN_DPI
     across, down = resolution.of(image) or (usual_dpi, usual_dpi)
     width, height = image.width / across * 72, image.height / down * 72
     scale = min(1, LONGEST_PAGE_POINTS / max(width, height))

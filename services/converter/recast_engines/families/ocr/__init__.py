@@ -96,7 +96,7 @@ def _layers(work: Work, readers: int, font: Font, task: Task) -> dict[int, layer
             continue
         work.target.ocr_pages.append(scan.number)
         if reading.lines:
-            layers[scan.number] = layer.make(reading, scan, font)
+            layers[scan.number] = layer.make(reading, scan, font, for_others=not work.target.interim)
         else:
             empty.append(scan.number)
         if reading.doubtful:

@@ -23,6 +23,7 @@ from recast_engines.shared.pdf_objects import at, members
 FONT_NAME = "/RecastOcr"
 SAME_SIZE = 1.3  # lines whose sizes differ by less are taken to be in the same type
 LEVEL_SLOPE = 0.003
+MOST_CLIMB, MOST_OFFSET = 0.45, 0.45  # in sizes: from end to end of a line, and away from its words
 LEFT_TO_RIGHT = re.compile(r"[0-9A-Za-z٠-٩۰-۹]+(?:[.,:/@-][0-9A-Za-z٠-٩۰-۹]+)*|.")
 
 
@@ -39,17 +40,21 @@ class Run(NamedTuple):
     end: float
 
 
-def make(reading: Reading, scan: Scan, font: Font) -> Layer:
+def make(reading: Reading, scan: Scan, font: Font, *, for_others: bool) -> Layer:
+    """`for_others` says that other programs than Recast will read it."""
     operations = ["q BT 3 Tr"]
     for line, size in zip(reading.lines, _sizes(reading.lines), strict=True):
         origin, direction = _baseline(line)
         start = _on_page(origin, reading, scan)
         unit = _on_page(origin + direction, reading, scan) - start
         scale, heading = abs(unit), unit / abs(unit)
+        runs = _runs(line, origin, direction)
+        if for_others:
+            start, heading = _eased(start, heading, runs[-1].end * scale, size * scale)
         matrix = heading.real, heading.imag, -heading.imag, heading.real, start.real, start.imag
         operations.append(f"{FONT_NAME} {size * scale:.2f} Tf {' '.join(f'{n:.5f}' for n in matrix)} Tm")
         position = 0.0
-        for run in _runs(line, origin, direction):
+        for run in runs:
             stretch = 100 * max(run.end - run.start, 1) / (len(run.text.rstrip()) * ADVANCE * size)
             move, position = (run.start - position) * scale, run.start
             operations.append(f"{move:.2f} 0 Td {stretch:.1f} Tz <{font.encode(run.text)}> Tj")
@@ -102,6 +107,16 @@ def _baseline(line: Line) -> tuple[complex, complex]:
     if abs(line.slope) < LEVEL_SLOPE:
         return complex(left, line.baseline + line.slope * (right - left) / 2), 1
     return complex(left, line.baseline), cmath.rect(1, math.atan(line.slope))
+
+
+def _eased(start: complex, heading: complex, length: float, size: float) -> tuple[complex, complex]:
+    """Poppler cuts a line that climbs too far, so a slight skew is eased, around the line's middle."""
+    level = 1j ** round(cmath.phase(heading) / (math.pi / 2))
+    climb = (heading / level).imag * length
+    if not MOST_CLIMB * size < abs(climb) <= (MOST_CLIMB + 2 * MOST_OFFSET) * size:
+        return start, heading
+    eased = level * cmath.rect(1, math.copysign(MOST_CLIMB * size / length, climb))
+    return start + (heading - eased) * length / 2, eased
 
 
 def _on_page(point: complex, reading: Reading, scan: Scan) -> complex:

@@ -1,0 +1,93 @@
+"""A JPEG that goes into a PDF as it is stored, so that a scan or a photo loses nothing."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import pyvips
+
+from recast_engines.families.image import colour
+
+FRAMES = (0xC0, 0xC1, 0xC2)  # the kinds that every PDF reader decodes
+TABLES = (0xC4, 0xDB, 0xDD)
+START, END, SCAN, JFIF, ADOBE, COMMENT = 0xD8, 0xD9, 0xDA, 0xE0, 0xEE, 0xFE
+MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
+PLAIN_JFIF = b"\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"  # with no thumbnail
+SPACES = {1: ("/DeviceGray", b"GRAY"), 3: ("/DeviceRGB", b"RGB ")}
+# By EXIF's orientation: the matrix that puts the picture upright on a square of one unit.
+UPRIGHT = {
+    2: (-1, 0, 0, 1, 1, 0),
+    3: (-1, 0, 0, -1, 1, 1),
+    4: (1, 0, 0, -1, 0, 1),
+    5: (0, -1, -1, 0, 1, 1),
+    6: (0, -1, 1, 0, 0, 1),
+    7: (0, 1, 1, 0, 0, 0),
+    8: (0, 1, -1, 0, 1, 0),
+}
+
+
+class StoredJpeg(NamedTuple):
+    content: bytes  # without its metadata
+    header: pyvips.Image
+    profile: bytes
+
+    def write_pdf(self, path: Path, width: float, height: float) -> None:
+        from pikepdf import Array, Dictionary, Matrix, Name, Pdf
+
+        header = self.header
+        with Pdf.new() as pdf:
+            profiled = Array([Name.ICCBased, pdf.make_stream(self.profile, N=header.bands)])
+            picture = pdf.make_stream(
+                self.content,
+                Type=Name.XObject,
+                Subtype=Name.Image,
+                Width=header.width,
+                Height=header.height,
+                BitsPerComponent=8,
+                ColorSpace=profiled if self.profile else Name(SPACES[header.bands][0]),
+                Filter=Name.DCTDecode,
+            )
+            orientation = header.get("orientation") if header.get_typeof("orientation") else 1
+            matrix = Matrix(UPRIGHT.get(orientation, (1, 0, 0, 1, 0, 0))) @ Matrix(width, 0, 0, height, 0, 0)
+            page = pdf.add_blank_page().obj
+            page.MediaBox = [0, 0, width, height]
+            page.Resources = Dictionary(XObject=Dictionary(Picture=picture))
+            page.Contents = pdf.make_stream(b"q %s cm /Picture Do Q" % matrix.encode())
+            pdf.save(path, min_version="1.7")
+
+
+def read(source: Path) -> StoredJpeg | None:
+    """None if it must be encoded anew, as in CMYK or HDR. A damaged one raises the decoder's error."""
+    header = pyvips.Image.jpegload(str(source))
+    profile = header.get("icc-profile-data") if header.get_typeof("icc-profile-data") else b""
+    if header.bands not in SPACES or colour.PROFILE_CODE_POINTS.search(profile):
+        return None
+    if profile and profile[colour.PROFILE_SPACE] != SPACES[header.bands][1]:
+        return None
+    if min(header.width, header.height) < 8 or not (content := _without_metadata(source.read_bytes())):
+        return None
+    pyvips.Image.jpegload_buffer(content, shrink=8, access="sequential", fail_on="warning").max()
+    return StoredJpeg(content, header, profile)
+
+
+def _without_metadata(content: bytes) -> bytes | None:
+    """Only what the decoder needs. Thumbnails, gain maps and videos follow the end, or are metadata."""
+    kept, position, in_scan = [], 0, False
+    while found := MARKER.search(content, position):
+        start, kind = found.start(), found[0][1]
+        if in_scan:
+            kept.append(content[position:start])
+        length = 0 if kind in (START, END) else int.from_bytes(content[start + 2 : start + 4])
+        position, in_scan = start + 2 + length, kind == SCAN
+        segment = content[start:position]
+        if kind in FRAMES and segment[4:5] != b"\x08":
+            return None
+        if kind in (START, END, SCAN, *FRAMES, *TABLES) or (kind == ADOBE and segment[4:-7] == b"Adobe"):
+            kept.append(segment)
+        elif kind == JFIF and segment[4:9] == b"JFIF\0":  # it says what the three channels are
+            kept.append(PLAIN_JFIF)
+        elif not JFIF <= kind <= COMMENT:
+            return None
+        if kind == END:
+            return b"".join(kept)
+    return None
