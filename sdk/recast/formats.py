@@ -120,6 +120,7 @@ RECIPES = (
         (*DELIMITED, *READABLE_WORKBOOKS, *RECORDS, "txt", "html", "html-zip"),
         ("csv", "xlsx", *RECORDS, "parquet"),
     ),
+    Recipe("table", (*DELIMITED, *READABLE_WORKBOOKS, *RECORDS), ("txt", "md")),
     Recipe("media", AUDIO + VIDEO, ("mp3", "m4a", "opus", "wav", "flac")),
     Recipe("media", (*AUDIO, *VIDEO, "gif"), ("mp4", "webm")),
     # A video's poster frame, or the cover art of a piece of music.

@@ -24,7 +24,8 @@ PRINTED_MARKUP = In("browser")
 ANYWHERE = In()
 OCR = In(extra="ocr", outputs=("pdf", "txt", "md"))
 # These sources have pages only once they are printed.
-PRINTED_FOR_TEXT = In("office", reads=formats.DOCUMENTS, writes=("pdf",), outputs=("txt", "md"), selects=True)
+UNPAGED = (*formats.DOCUMENTS, *formats.READABLE_WORKBOOKS, *formats.DELIMITED)
+PRINTED_FOR_TEXT = In("office", reads=UNPAGED, writes=("pdf",), outputs=("txt", "md"), selects=True)
 PIXELS = Applies(In("image"), PAGE_IMAGES, POSTERS, MOVING_PICTURES, warns_in=ANYWHERE)
 TEXT_TABLES = (*formats.DELIMITED, *formats.RECORDS, "txt", "html", "html-zip")
 
@@ -102,7 +103,10 @@ class Output(Input):
     locale: Annotated[
         str | None,
         AfterValidator(values.locale),
-        Applies(In("office", reads=formats.READABLE_WORKBOOKS, writes=("pdf",))),
+        Applies(
+            In("office", reads=formats.READABLE_WORKBOOKS, writes=("pdf",)),
+            In("table", reads=formats.READABLE_WORKBOOKS, writes=("txt", "md")),
+        ),
     ] = Field(
         None, max_length=20, description='For dates and numbers that the file leaves open, such as "de-DE".'
     )

@@ -85,8 +85,8 @@ def xls_encoding(stream: bytes) -> str | None:
         return "cp1252"
 
 
-def xls_records(stream: bytes, at: int, *kinds: int, but: bytes = b"(?!)") -> Records:
-    """Of the workbook or the sheet that begins at `at`, without its charts and what matches `but`."""
+def xls_records(stream: bytes, at: int, *kinds: int, but: bytes = b"(?!)", deepest: int = 1) -> Records:
+    """Of the workbook or the sheet that begins at `at`, without what matches `but`. Its charts are deeper."""
     skip, depth = _xls_skipper(kinds, but).match, 0
     while (run := skip(stream, at)) and (at := run.end()) + 4 <= len(stream):
         kind, size = struct.unpack_from("<2H", stream, at)
@@ -97,7 +97,7 @@ def xls_records(stream: bytes, at: int, *kinds: int, but: bytes = b"(?!)") -> Re
             if (depth := depth - 1) <= 0:
                 yield from [(END, b"")] * (END in kinds)
                 return
-        elif kind in kinds and depth <= 1:
+        elif kind in kinds and depth <= deepest:
             yield kind, stream[at - size : at]
 
 

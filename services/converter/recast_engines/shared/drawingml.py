@@ -32,3 +32,8 @@ def title(owner: Element | None) -> str:
         return ""
     typed = " ".join(paragraphs(found))
     return typed or " ".join(each.text or "" for each in found.iter("{*}v")).strip()
+
+
+def diagram_id(element: Element) -> str:
+    """The relationship by which a `relIds` names the data of its SmartArt."""
+    return next((value for key, value in element.items() if key.endswith("}dm")), "")

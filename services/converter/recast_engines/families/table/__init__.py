@@ -7,18 +7,21 @@ merged       what merged cells mean for records
 layout       which rows are blank, a title or the header
 table        a sheet read to its end, as batches of columns that wait in a scratch file if they are many
 writers/     a table as CSV, xlsx, JSON or Parquet
+outline      a sheet as the blocks of md and txt; `regions` finds its tables, and `remarks` are its links
 cells        what a cell can be
 """
 
 import gc
 import importlib
 import tempfile
+from itertools import count
 from types import ModuleType
 
 from recast_engines.families.table import choice, layout, readers
 from recast_engines.families.table.grid import Grid
+from recast_engines.families.table.outline import Outline
 from recast_engines.families.table.table import NotPlain, Sheet, Store, Table
-from recast_engines.shared import pages
+from recast_engines.shared import pages, structure
 from recast_engines.shared.hidden import rule
 from recast_engines.shared.hidden.rule import Hidden
 from recast_engines.task import MEGA, Target, Task
@@ -36,15 +39,15 @@ def convert(task: Task) -> None:
         task.source, task.format = zip.page.source, zip.page.format
         zip.warn_of_losses()
     for target in task.targets:
+        make = _write_text if target.format in rule.TEXT else _write_tables
         with tempfile.SpooledTemporaryFile(4 * MEGA) as scratch:
             warnings = dict(task.warnings)
             try:
-                tables = _tables(task, target, Store(task, scratch), hasty=True)
-            except NotPlain:
+                make(task, target, Store(task, scratch), hasty=True)
+            except NotPlain:  # before anything is written
                 task.warnings = warnings
                 scratch.truncate(0)
-                tables = _tables(task, target, Store(task, scratch), hasty=False)
-            _writer(target.format).write(task, target, tables)
+                make(task, target, Store(task, scratch), hasty=False)
         if target.format == "xlsx" and readers.holds_more_than_values(task):
             message = (
                 "Only the cells' values are in the xlsx file: no formulas, charts, comments or formatting."
@@ -63,7 +66,20 @@ def _writer(format: str) -> ModuleType:
     return importlib.import_module(f"{__name__}.writers.{WRITERS[format]}")
 
 
-def _tables(task: Task, target: Target, store: Store, *, hasty: bool) -> list[Table]:
+def _write_text(task: Task, target: Target, store: Store, *, hasty: bool) -> None:
+    labels = count(1)
+    sheets = (_surveyed(target, sheet, hasty) for sheet in choice.sheets(task, target))
+    outlines = [Outline(sheet, store, target, labels) for sheet in sheets]
+    if target.options.pages:
+        outlines = [outlines[number - 1] for number in pages.select(target.options.pages, len(outlines))]
+    for outline in outlines:
+        _report_hidden(outline.sheet, target)
+    if all(outline.wordless for outline in outlines) and any(each.sheet.remarks.drawn for each in outlines):
+        task.warn("content_dropped", "The workbook has only pictures or charts, and no text.")
+    structure.write((block for outline in outlines for block in outline.as_blocks()), target)
+
+
+def _write_tables(task: Task, target: Target, store: Store, *, hasty: bool) -> None:
     """The wanted sheets that are not empty. `pages` counts those."""
     options = target.options
     tables = [_table(task, target, sheet, store, hasty) for sheet in choice.sheets(task, target)]
@@ -75,16 +91,21 @@ def _tables(task: Task, target: Target, store: Store, *, hasty: bool) -> list[Ta
     tables = [tables[number - 1] for number in pages.select(options.pages, len(tables))]
     for table in tables:
         _report_hidden(table.sheet, target)
-    return tables
+    _writer(target.format).write(task, target, tables)
 
 
 def _table(task: Task, target: Target, sheet: Sheet, store: Store, hasty: bool) -> Table:
+    needs_names = target.format not in ("csv", "xlsx")
+    sheet = _surveyed(target, sheet, hasty)
+    return layout.arrange(task, sheet, store, target.options.header, needs_names=needs_names)
+
+
+def _surveyed(target: Target, sheet: Sheet, hasty: bool) -> Sheet:
     sheet.survey(hasty)
     if sheet.hiding.rows or sheet.hiding.columns or sheet.hiding.blanked or sheet.hiding.merged:
         sheet.grid = Grid(sheet.hiding, [kind for kind in Hidden if rule.keeps(kind, target)], sheet.filler)
         sheet.rows = sheet.grid.place(sheet.rows)
-    needs_names = target.format not in ("csv", "xlsx")
-    return layout.arrange(task, sheet, store, target.options.header, needs_names=needs_names)
+    return sheet
 
 
 def _report_hidden(sheet: Sheet, target: Target) -> None:
@@ -92,4 +113,4 @@ def _report_hidden(sheet: Sheet, target: Target) -> None:
         if sheet.grid and kind in sheet.grid.found:
             rule.found(kind, target)
         elif kind in (Hidden.COMMENTS, Hidden.OBJECTS) and kind in sheet.hiding.kinds:
-            rule.found(kind, target, kept=False)
+            rule.found(kind, target, kept=None if target.format in rule.TEXT else False)

@@ -32,7 +32,7 @@ def arrange(task: Task, sheet: Sheet, store: Store, header: int | None, *, needs
             names, rows = _find_header(task, sheet, needs_names, merging)
         elif header:
             names = _given_header(sheet, header)
-        rows = filter(_has_content, rows)
+        rows = filter(has_content, rows)
         if merging:
             names, rows = _unmerged(task, sheet, merging, names, rows, may_guess=header is None)
     table.load(names, rows)
@@ -70,7 +70,7 @@ def unique(names: Iterable[str]) -> list[str]:
     return result
 
 
-def _has_content(row: Row) -> bool:
+def has_content(row: Row) -> bool:
     for cell in row:
         if cell not in EMPTY and not (isinstance(cell, str) and (cell.isspace() or cell == END_OF_FILE)):
             return True
@@ -107,13 +107,13 @@ def _unmerged(
 
 def _given_header(sheet: Sheet, number: int) -> Row | None:
     row = next(islice(sheet.rows, min(number, 2**31) - 1, None), ())
-    return row if _has_content(row) else None
+    return row if has_content(row) else None
 
 
 def _find_header(
     task: Task, sheet: Sheet, needs_names: bool, merging: Grid | None
 ) -> tuple[Row | None, Iterator[Row]]:
-    numbered = ((number, row) for number, row in enumerate(sheet.rows, 1) if _has_content(row))
+    numbered = ((number, row) for number, row in enumerate(sheet.rows, 1) if has_content(row))
     top = list(islice(numbered, ROWS_LOOKED_AT))
     if not top:
         return None, sheet.rows

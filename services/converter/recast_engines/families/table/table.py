@@ -11,6 +11,7 @@ from typing import IO
 from recast_engines.families.table import cells
 from recast_engines.families.table.cells import EMPTY, Cell, Column, Row
 from recast_engines.families.table.grid import Grid, Placed
+from recast_engines.families.table.remarks import Remarks
 from recast_engines.shared.hidden.workbooks import Hiding
 from recast_engines.task import Task
 
@@ -37,6 +38,7 @@ class Sheet:
     # Completes `hiding`. In haste it may spare a pass over a sheet that looks plain: see `NotPlain`.
     survey: Callable[[bool], None] = lambda hasty: None
     grid: Grid | None = None
+    remarks: Remarks = field(default_factory=Remarks)
     text_columns: set[int] = field(default_factory=set)  # of an untyped sheet, which it says are no numbers
     filler: Cell = None  # what a short row is padded with; "" where every cell is text
     keys: list[str] | None = None  # of JSON records: complete once the rows have been read
@@ -85,7 +87,7 @@ class Table:
         self.row_places = array("i")
         self._store = store
         self._batches: list[tuple[Place, int]] = []  # the place in the store, and the number of rows
-        self._filled: set[int] = set()
+        self.filled: set[int] = set()  # the places of the columns that have a value
         self._counted = 0  # cells charged to the limit so far
 
     @property
@@ -109,7 +111,7 @@ class Table:
             self.header, self.column_places = keys, list(range(len(keys)))
         else:
             named = {index for index, cell in enumerate(header or ()) if cell not in EMPTY}
-            self.column_places = _with_gaps(sorted(self._filled | named))
+            self.column_places = _with_gaps(sorted(self.filled | named))
             if grid := self.sheet.grid:
                 self.column_places = [
                     at
@@ -164,7 +166,7 @@ class Table:
         }
         self._store.count(len(rows) * len(columns))
         self._counted += len(rows) * len(columns)
-        self._filled.update(columns)
+        self.filled.update(columns)
         self._batches.append((self._store.put(columns), len(rows)))
         self.height += len(rows)
 

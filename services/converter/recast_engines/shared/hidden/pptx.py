@@ -12,10 +12,20 @@ PLACEHOLDER = "*/{*}nvPr/{*}ph"  # from a shape
 
 def slides(archive: Package) -> dict[str, Slide]:
     """By part, in the order of the show."""
+    return dict(each_slide(archive))
+
+
+def each_slide(archive: Package) -> Iterator[tuple[str, Slide]]:
     main, parts = parse(archive.read(archive.main)), archive.related(archive.main, "slide")
-    size = [float(each.get(side, "inf")) for each in main.iterfind("{*}sldSz") for side in ("cx", "cy")]
     listed = (parts.get(relationship_id(each) or "") for each in main.iterfind("{*}sldIdLst/{*}sldId"))
-    return {part: _slide(archive, part, size) for part in listed if part}
+    extent = size(archive)
+    return ((part, _slide(archive, part, extent)) for part in dict.fromkeys(listed) if part)
+
+
+def size(archive: Package) -> list[float]:
+    """A slide's width and height, if the file says."""
+    stated = parse(archive.read(archive.main)).iterfind("{*}sldSz")
+    return [float(each.get(side, "inf")) for each in stated for side in ("cx", "cy")]
 
 
 def switched_off(root: Element) -> list[Element]:

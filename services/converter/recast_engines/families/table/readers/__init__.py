@@ -7,8 +7,10 @@ from collections.abc import Iterator
 
 from recast import formats
 from recast_engines.families.table.readers import html, json
+from recast_engines.families.table.remarks import Showing
 from recast_engines.families.table.table import Sheet
 from recast_engines.shared import delimited
+from recast_engines.shared.hidden import rule
 from recast_engines.task import Target, Task
 
 WORKBOOK_READERS = {"xlsx": "xlsx", "ods": "ods", "xls": "binary", "xlsb": "binary"}
@@ -18,7 +20,8 @@ BEYOND_VALUES = re.compile(r"calcChain|comments|charts/|drawings/drawing|media/|
 def sheets(task: Task, target: Target) -> Iterator[Sheet]:
     options = target.options
     if reader := WORKBOOK_READERS.get(task.format):
-        yield from importlib.import_module(f"{__name__}.{reader}").sheets(task)
+        showing = Showing(options.locale, bool(options.hidden)) if target.format in rule.TEXT else None
+        yield from importlib.import_module(f"{__name__}.{reader}").sheets(task, showing)
     elif task.format == "html":
         yield from html.sheets(task, options.encoding, hidden=bool(options.hidden))
     elif task.format in formats.RECORDS or (task.format == "txt" and json.is_json(task, options.encoding)):

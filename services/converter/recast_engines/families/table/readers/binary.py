@@ -16,8 +16,9 @@ from recast_engines.families.table.readers.binary_formats import Xls, Xlsb
 from recast_engines.families.table.readers.workbooks import damage_reported, warn_of_pictures
 from recast_engines.families.table.readers.xlsx_values import FALSE_LEAP_DAY, number_reader, padding
 from recast_engines.families.table.readers.xlsx_values import number as plain
+from recast_engines.families.table.remarks import Showing
 from recast_engines.families.table.table import Sheet
-from recast_engines.shared import biff
+from recast_engines.shared import biff, display
 from recast_engines.shared.hidden.workbooks import Hiding
 from recast_engines.shared.xls_records import Book
 from recast_engines.task import MEGA, Task, corrupt
@@ -30,7 +31,7 @@ NO_CELLS = (0x6, 0x20, 0x40)  # what a sheet may be instead: a module, a chart o
 Listed = list[tuple[str, Hiding, Iterator[Row]]]
 
 
-def sheets(task: Task) -> Iterator[Sheet]:
+def sheets(task: Task, showing: Showing | None) -> Iterator[Sheet]:
     with damage_reported(task), task.source.open("rb") as file:
         size = task.source.stat().st_size
         if task.format == "xlsb":
@@ -41,14 +42,14 @@ def sheets(task: Task) -> Iterator[Sheet]:
         if any(biff.xls_records(stream, 0, ENCRYPTED)):  # detection has decrypted all that it can
             raise unknown_cipher()
         styles = Xls(stream) if task.format == "xls" else Xlsb(task.source)
-        listed = _by_calamine(task, file, styles) or _by_records(task, stream, styles)
+        listed = _by_calamine(task, file, styles, showing) or _by_records(task, stream, styles, showing)
     for name, hiding, rows in listed:
-        yield Sheet(
-            rows=rows, name=name, hiding=hiding, survey=partial(_survey, task, styles, hiding), laid_out=True
-        )
+        sheet = Sheet(rows=rows, name=name, hiding=hiding, laid_out=True)
+        sheet.survey = partial(_survey, task, styles, sheet, showing)
+        yield sheet
 
 
-def _by_calamine(task: Task, file: BinaryIO, styles: Xls | Xlsb) -> Listed:
+def _by_calamine(task: Task, file: BinaryIO, styles: Xls | Xlsb, showing: Showing | None) -> Listed:
     try:
         workbook = CalamineWorkbook.from_filelike(file)  # given a path, it would trust the extension
         listed = list(zip(workbook.sheets_metadata, styles.listed(), strict=True))
@@ -57,14 +58,21 @@ def _by_calamine(task: Task, file: BinaryIO, styles: Xls | Xlsb) -> Listed:
         if isinstance(error, CalamineError | ValueError) or type(error).__name__ == "PanicException":
             return []
         raise
+
+    def rows(index: int) -> Iterator[Row]:
+        if listed[index][0].typ != SheetTypeEnum.WorkSheet:
+            return iter(())
+        read = _rows(task, workbook, index, styles)
+        return _shown(task, read, index, styles, showing.locale) if showing else read
+
     return [
-        (about.name, hiding, _rows(task, workbook, index, styles))
+        (about.name, hiding, rows(index))
         for index, (about, hiding) in enumerate(listed)
-        if about.typ == SheetTypeEnum.WorkSheet
+        if about.typ == SheetTypeEnum.WorkSheet or (showing and about.typ == SheetTypeEnum.ChartSheet)
     ]
 
 
-def _by_records(task: Task, stream: bytes, styles: Xls | Xlsb) -> Listed:
+def _by_records(task: Task, stream: bytes, styles: Xls | Xlsb, showing: Showing | None) -> Listed:
     if not biff.is_whole(stream):
         raise corrupt(task.format)
     book = Book(stream)
@@ -73,7 +81,9 @@ def _by_records(task: Task, stream: bytes, styles: Xls | Xlsb) -> Listed:
         with damage_reported(task):
             codes, found = book.codes(start), defaultdict[int, dict[int, Cell]](dict)
             for number, column, style, value in book.cells(start):
-                if not isinstance(value, str | bool):
+                if showing and value != "":
+                    found[number][column] = _as_shown(value, codes.get(style, ""), styles, showing.locale)
+                elif not isinstance(value, str | bool):
                     read = number_reader(codes.get(style, ""), styles.calendar)
                     found[number][column] = read(cells.number(value))
                 elif value != "":
@@ -89,9 +99,39 @@ def _by_records(task: Task, stream: bytes, styles: Xls | Xlsb) -> Listed:
     ]
 
 
-def _survey(task: Task, styles: Xls | Xlsb, hiding: Hiding, hasty: bool) -> None:
+def _survey(task: Task, styles: Xls | Xlsb, sheet: Sheet, showing: Showing | None, hasty: bool) -> None:
     with damage_reported(task):
-        styles.look_into(hiding)
+        styles.look_into(sheet.hiding)
+        if showing:
+            styles.gather(sheet.hiding, showing, sheet.remarks)
+
+
+def _shown(
+    task: Task, rows: Iterator[Row], sheet: int, styles: Xls | Xlsb, locale: str | None
+) -> Iterator[Row]:
+    """calamine gives no formats, so the records are read again for those."""
+    with damage_reported(task):
+        own = defaultdict[int, list[tuple[int, str, float | None]]](list)
+        for number, column, style, value in styles.numbers(sheet):
+            if value == value:  # a formula whose result is no number has NaN here
+                own[number].append((column, styles.codes.get(style, ""), value))
+        if any(map(display.of_text, set(styles.codes.values()))):
+            for number, column, style in styles.texts(sheet):
+                own[number].append((column, styles.codes.get(style, ""), None))
+        for number, read in enumerate(rows):
+            row: list[Cell] = [str(cell).upper() if type(cell) is bool else cell for cell in read]
+            for column, code, stored in own.pop(number, ()):
+                if column < len(row) and (shown := row[column] if stored is None else stored) is not None:
+                    row[column] = _as_shown(shown, code, styles, locale)
+            yield row
+
+
+def _as_shown(value: Cell | float, code: str, styles: Xls | Xlsb, locale: str | None) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float | int):
+        return display.of_numbers(code, locale, styles.calendar)(value)
+    return (display.of_text(code) or str)(cells.text(value))
 
 
 def _rows(task: Task, workbook: CalamineWorkbook, index: int, styles: Xls | Xlsb) -> Iterator[Row]:

@@ -4,6 +4,8 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
+from recast_engines.families.table.readers import ooxml_remarks, xls_remarks
+from recast_engines.families.table.remarks import Remarks, Showing
 from recast_engines.shared import biff, number_formats
 from recast_engines.shared.hidden.workbooks import Hiding, ooxml, xls
 from recast_engines.shared.number_formats import Calendar
@@ -30,6 +32,14 @@ class Xls:
 
     def objects(self, sheet: int) -> dict[int, list[int]]:
         return {}
+
+    def gather(self, sheet: Hiding, showing: Showing, remarks: Remarks) -> None:
+        xls_remarks.gather(self._stream, self._starts[sheet.position], showing, remarks)
+
+    def texts(self, sheet: int) -> Iterator[tuple[int, int, int]]:
+        """The row, column and style of each."""
+        found = Book(self._stream).cells(self._starts[sheet])
+        return ((row, column, style) for row, column, style, value in found if isinstance(value, str))
 
     def numbers(self, sheet: int) -> Styled:
         for kind, data in biff.xls_records(self._stream, self._starts[sheet], *self.DOUBLE, *self.PACKED):
@@ -61,6 +71,15 @@ class Xlsb:
         with Package(self._path) as package:
             ooxml.look_into(package, sheet)
             ooxml.find_blanked(package, sheet, self.codes)
+
+    def gather(self, sheet: Hiding, showing: Showing, remarks: Remarks) -> None:
+        with Package(self._path) as package:
+            ooxml_remarks.gather(package, sheet, showing, remarks)
+
+    def texts(self, sheet: int) -> Iterator[tuple[int, int, int]]:
+        with Package(self._path) as package:
+            found = ooxml.xlsb_cells(package, self._sheets[sheet].part or "", self.codes)
+            yield from ((row, column, style) for row, column, style, number in found if number is None)
 
     def objects(self, sheet: int) -> dict[int, list[int]]:
         """By row, the columns whose error stands for a picture or the like."""

@@ -10,18 +10,17 @@ from xml.etree.ElementTree import Element, iterparse
 
 from recast_engines.families.table import cells
 from recast_engines.families.table.cells import Cell, Row
+from recast_engines.families.table.readers.ods_shown import DRAW, OFFICE, TABLE, TEXT, Shown
 from recast_engines.families.table.readers.workbooks import (
     damage_reported,
     warn_of_formulas,
     warn_of_pictures,
 )
+from recast_engines.families.table.remarks import Showing
 from recast_engines.families.table.table import Sheet
 from recast_engines.shared.hidden import workbooks
 from recast_engines.task import MEGA, Task
 
-DRAW, OFFICE, TABLE, TEXT = (
-    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("drawing", "office", "table", "text")
-)
 CALC_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
 SHEET, ROW = f"{TABLE}table", f"{TABLE}table-row"
 COPIES = f"{TABLE}number-columns-repeated"
@@ -42,16 +41,20 @@ SECONDS_PER_MEGABYTE = 0.1
 Events = Iterator[tuple[str, Element]]
 
 
-def sheets(task: Task) -> Iterator[Sheet]:
+def sheets(task: Task, showing: Showing | None) -> Iterator[Sheet]:
     with damage_reported(task), zipfile.ZipFile(task.source) as archive, archive.open("content.xml") as part:
         task.expect(seconds=archive.getinfo("content.xml").file_size / MEGA * SECONDS_PER_MEGABYTE)
         hidings = {hiding.name: hiding for hiding in workbooks.find(task.source, "ods")}
-        events = _events(part)
+        events, shown = _events(part), Shown(archive, showing, _text) if showing else None
         for event, element in events:
             name = element.get(f"{TABLE}name", "")
             if event == "start" and element.tag == SHEET and not LINK_CACHE.match(name):
                 hiding = hidings.get(name) or workbooks.Hiding()
-                yield Sheet(rows=_rows(task, events, element), name=name, hiding=hiding, laid_out=True)
+                sheet = Sheet(rows=iter(()), name=name, hiding=hiding, laid_out=True)
+                sheet.rows = _rows(task, events, element, sheet, shown)
+                yield sheet
+            elif shown and event == "end" and not element.tag.startswith(TABLE):
+                shown.learn(element)
 
 
 def _events(part: IO[bytes]) -> Events:
@@ -73,40 +76,50 @@ def _events(part: IO[bytes]) -> Events:
             yield event, element
 
 
-def _rows(task: Task, events: Events, sheet: Element) -> Iterator[Row]:
+def _rows(task: Task, events: Events, table: Element, sheet: Sheet, shown: Shown | None) -> Iterator[Row]:
     with damage_reported(task):
-        blank = 0
-        for _, element in events:
-            if element is sheet:
+        blank = number = 0
+        if shown:
+            shown.begin(sheet.remarks)
+        for event, element in events:
+            if element is table:
                 return
             if element.tag == ROW:
                 copies = int(element.get(f"{TABLE}number-rows-repeated", 1))
-                if row := _row(task, element, sheet):
+                if row := _row(task, element, number, sheet, shown):
                     task.check_limit("cells", copies * (len(row) - row.count(None)))
                     yield from repeat((), min(blank, MOST_ROWS))
                     yield from repeat(row, copies)
                 blank = 0 if row else blank + copies
+                number += copies
+            elif shown and event == "end":
+                shown.learn(element)
 
 
-def _row(task: Task, element: Element, sheet: Element) -> list[Cell]:
+def _row(task: Task, element: Element, number: int, sheet: Sheet, shown: Shown | None) -> list[Cell]:
     row: list[Cell] = []
     position = 0
     for cell in element:
         copies = int(cell.get(COPIES, 1))
-        if (value := _value(cell)) != "":
+        saved = "\n".join([_text(child) for child in cell if child.tag == PARAGRAPH])
+        value = _value(cell, saved)
+        if shown:
+            value = shown.value(cell, position, value, saved)
+            if len(cell) > 1 or (len(cell) and (len(cell[0]) or not saved)):
+                shown.gather(cell, number, position, sheet.hiding)
+        if value != "":
             if position + copies > MOST_COLUMNS:
                 raise ValueError("a cell beyond the last column")
             row += [None] * (position - len(row)) + [value] * copies
         elif cell.get(f"{TABLE}formula") and not len(cell) and not cell.get(VALUE_TYPE):
-            warn_of_formulas(task, sheet.get(f"{TABLE}name", ""))
-        elif len(cell) and cell.find(f".//{DRAW}image") is not None:
-            warn_of_pictures(task, sheet.get(f"{TABLE}name", ""))
+            warn_of_formulas(task, sheet.name)
+        elif len(cell) and not shown and cell.find(f".//{DRAW}image") is not None:
+            warn_of_pictures(task, sheet.name)
         position += copies
     return row
 
 
-def _value(cell: Element) -> Cell:
-    shown = "\n".join([_text(child) for child in cell if child.tag == PARAGRAPH])
+def _value(cell: Element, shown: str) -> Cell:
     match "error" if cell.get(CALC_TYPE) == "error" else cell.get(VALUE_TYPE):
         case "float" | "percentage" | "currency" if literal := cell.get(VALUE):
             value = float(literal)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property, partial
 
 from recast_engines.families.table.cells import Row
+from recast_engines.families.table.readers import ooxml_remarks
 from recast_engines.families.table.readers import xlsx_values as values
 from recast_engines.families.table.readers.rich_values import RichValues
 from recast_engines.families.table.readers.workbooks import (
@@ -17,8 +18,9 @@ from recast_engines.families.table.readers.workbooks import (
     warn_of_pictures,
 )
 from recast_engines.families.table.readers.xlsx_rows import RowReader, are_in_order, in_order
+from recast_engines.families.table.remarks import Remarks, Showing
 from recast_engines.families.table.table import NotPlain, Sheet
-from recast_engines.shared import number_formats, xlsx_xml
+from recast_engines.shared import display, number_formats, xlsx_xml
 from recast_engines.shared.hidden.workbooks import Hiding, ooxml
 from recast_engines.shared.number_formats import Calendar
 from recast_engines.shared.ooxml import Package, relationship_id
@@ -38,14 +40,14 @@ SECONDS_PER_MEGABYTE = 0.08
 MEMORY_PER_MEGABYTE_OF_STRINGS = 4
 
 
-def sheets(task: Task) -> Iterator[Sheet]:
+def sheets(task: Task, showing: Showing | None) -> Iterator[Sheet]:
     with damage_reported(task), xlsx_xml.BoundedPackage(task.source) as package:
-        yield from Workbook(task, package).sheets()
+        yield from Workbook(task, package, showing).sheets()
 
 
 class Workbook:
-    def __init__(self, task: Task, package: Package) -> None:
-        self._task, self._package = task, package
+    def __init__(self, task: Task, package: Package, showing: Showing | None) -> None:
+        self._task, self._package, self._showing = task, package, showing
         self._taken_for_plain: set[str] = set()
         self._out_of_order: set[str | None] = set()
         self._index = package.parse(package.main)
@@ -59,14 +61,22 @@ class Workbook:
             seconds=xml_bytes / MEGA * SECONDS_PER_MEGABYTE,
             megabytes=string_bytes / MEGA * MEMORY_PER_MEGABYTE_OF_STRINGS,
         )
-        others = {id for id, each in package.relationships(package.main).items() if each.kind != "worksheet"}
+        kinds = ("worksheet", "chartsheet") if self._showing else ("worksheet",)
+        others = {id for id, each in package.relationships(package.main).items() if each.kind not in kinds}
         ids = [relationship_id(sheet) for sheet in self._index.iterfind("{*}sheets/{*}sheet")]
         for hiding, id in zip(ooxml.listed(package), ids, strict=True):
             if id and id not in others:  # a module of macros has no id
-                rows, survey = self._rows(hiding.part, hiding.name), partial(self._survey, hiding)
-                yield Sheet(rows=rows, name=hiding.name, hiding=hiding, survey=survey, laid_out=True)
+                remarks = Remarks()
+                yield Sheet(
+                    rows=self._rows(hiding.part, hiding.name, remarks),
+                    name=hiding.name,
+                    hiding=hiding,
+                    remarks=remarks,
+                    survey=partial(self._survey, hiding, remarks),
+                    laid_out=True,
+                )
 
-    def _survey(self, hiding: Hiding, hasty: bool) -> None:
+    def _survey(self, hiding: Hiding, remarks: Remarks, hasty: bool) -> None:
         """Merges are listed after the last row, and unpacking a long sheet twice would add an eighth."""
         with damage_reported(self._task):
             if hasty and hiding.part and self._package.getinfo(hiding.part).file_size > SHORT_SHEET_BYTES:
@@ -77,8 +87,10 @@ class Workbook:
                 self._out_of_order.add(hiding.part)
             ooxml.look_into(self._package, hiding, grid=hiding.part not in self._taken_for_plain)
             ooxml.find_blanked(self._package, hiding, self._formats)
+            if self._showing:
+                ooxml_remarks.gather(self._package, hiding, self._showing, remarks)
 
-    def _rows(self, part: str | None, name: str) -> Iterator[Row]:
+    def _rows(self, part: str | None, name: str, remarks: Remarks) -> Iterator[Row]:
         no_result = partial(warn_of_formulas, self._task, name)
         # XlsxWriter and its like store 0 for every formula, and ask for a recalculation.
         uncalculated = self._flag("calcPr", "fullCalcOnLoad")
@@ -96,10 +108,28 @@ class Workbook:
                     )
                     if b"</f><v>0</v>" in block:
                         no_result()
+                if self._showing:
+                    ooxml_remarks.gather_link_formulas(block, remarks)
                 yield block
 
         with damage_reported(self._task):
-            yield from RowReader(cache(partial(self._reader, name)), no_result).rows(blocks())
+            reader = partial(self._shown_reader, self._showing.locale) if self._showing else self._reader
+            yield from RowReader(cache(partial(reader, name)), no_result).rows(blocks())
+
+    def _shown_reader(self, locale: str | None, sheet: str, attributes: bytes) -> values.Reader:
+        found = xlsx_xml.attributes(attributes)
+        kind, code = found.get(b"t", b"n"), self._formats.get(int(found.get(b"s") or 0), "")
+        if kind == b"n":
+            show = display.of_numbers(code, locale, self._calendar)
+            return partial(values.shown_number if code not in ("", "General") else values.shown_general, show)
+        if kind == b"d" and code:
+            return partial(values.shown_moment, display.of_numbers(code, locale, Calendar.LIBREOFFICE))
+        if kind == b"b":
+            return lambda literal: "TRUE" if values.boolean(literal) else "FALSE"
+        read = self._reader(sheet, attributes)
+        if kind == b"e" or not (dress := display.of_text(code)):
+            return read
+        return lambda literal: dress(text) if isinstance(text := read(literal), str) else text
 
     def _reader(self, sheet: str, attributes: bytes) -> values.Reader:
         found = xlsx_xml.attributes(attributes)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache, partial
 
 from recast_engines.families.table import cells
@@ -54,6 +54,26 @@ def number_reader(code: str, calendar: Calendar) -> Reader:
     if has_date or has_time:
         return lru_cache(4096)(partial(_moment, has_date, has_time, calendar))
     return number
+
+
+def shown_number(show: Callable[[float], str], literal: bytes) -> str:
+    try:
+        return show(float(literal))
+    except ValueError:
+        return text(literal)
+
+
+def shown_general(show: Callable[[float], str], literal: bytes) -> str:
+    """A program may write more digits than a double has."""
+    return literal.decode() if literal.isdigit() and literal[0] != ord("0") else shown_number(show, literal)
+
+
+def shown_moment(show: Callable[[float], str], literal: bytes) -> str:
+    try:
+        moment = datetime.fromisoformat(literal.decode()).replace(tzinfo=None)
+    except ValueError:
+        return text(literal)
+    return show((moment - MIDNIGHT) / timedelta(1))
 
 
 def padding(code: str) -> str:

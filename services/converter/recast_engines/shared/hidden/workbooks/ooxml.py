@@ -71,7 +71,7 @@ def look_into(package: Package, sheet: Hiding, *, grid: bool = True) -> None:
 
 def find_blanked(package: Package, sheet: Hiding, codes: number_formats.Codes) -> None:
     if sheet.part and (styles := blanking.by_style(codes)):
-        cells = (_xlsb_cells if _is_binary(package) else _xlsx_cells)(package, sheet.part, styles)
+        cells = (xlsb_cells if _is_binary(package) else _xlsx_cells)(package, sheet.part, styles)
         for row, column, style, value in cells:
             if styles[style](value):
                 sheet.blanked.add(row, column)
@@ -183,7 +183,7 @@ def _xlsx_cells(package: Package, part: str, styles: Collection[int]) -> Styled:
                 yield row, column, style, number
 
 
-def _xlsb_cells(package: Package, part: str, styles: Collection[int]) -> Styled:
+def xlsb_cells(package: Package, part: str, styles: Collection[int]) -> Styled:
     row = 0
     for kind, data in biff.xlsb_records(
         package, part, ROW_RECORD, PACKED_RECORD, *DOUBLE_RECORDS, *TEXT_RECORDS

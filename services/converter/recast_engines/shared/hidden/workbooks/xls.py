@@ -64,8 +64,12 @@ def look_into(stream: bytes, start: int, sheet: Hiding) -> None:
         elif kind == DRAWING:
             drawing = data
         elif biff.short(data, 4) not in (COMMENT_BOX, ARROW):
-            switches = (int.from_bytes(bits, "little") for bits in SWITCHES.findall(drawing))
-            sheet.shapes |= any(bits & SWITCHED_OFF == SWITCHED_OFF for bits in switches)
+            sheet.shapes |= is_switched_off(drawing)
+
+
+def is_switched_off(drawing: bytes) -> bool:
+    switches = (int.from_bytes(bits, "little") for bits in SWITCHES.findall(drawing))
+    return any(bits & SWITCHED_OFF == SWITCHED_OFF for bits in switches)
 
 
 def find_blanked(stream: bytes, start: int, sheet: Hiding, codes: Codes) -> None:

@@ -1,0 +1,158 @@
+"""What a slide holds, and where: text, tables, charts, SmartArt and pictures."""
+
+from collections.abc import Iterator
+
+from recast_engines.families.text import charts, smartart
+from recast_engines.families.text.pptx import order, templates
+from recast_engines.families.text.pptx.order import Box, Piece
+from recast_engines.families.text.pptx.paragraphs import Paragraphs
+from recast_engines.families.text.pptx.templates import FURNITURE, Inherited, Template
+from recast_engines.shared import drawingml
+from recast_engines.shared.drawingml import Element
+from recast_engines.shared.hidden import rule
+from recast_engines.shared.hidden.pptx import YES
+from recast_engines.shared.hidden.rule import Hidden
+from recast_engines.shared.hidden.slides import Slide, misses
+from recast_engines.shared.ooxml import Package, relationship_id
+from recast_engines.shared.structure.blocks import PICTURE, Block, Cell, Heading, Paragraph, Span, Table
+from recast_engines.task import Target, Task
+
+SHAPES = ("{*}sp", "{*}pic", "{*}graphicFrame", "{*}grpSp", "{*}cxnSp")
+EMBEDDED_TEXT = ("Excel.", "Word.", "Equation.", "PowerPoint.", "Visio.", "MSGraph.")
+Groups = list[tuple[Box, Box]]  # from the innermost: where each lies, and the same place as its members count
+QUARTER_TURN = 5_400_000
+
+
+class Shapes:
+    def __init__(
+        self,
+        task: Task,
+        target: Target,
+        package: Package,
+        part: str,
+        slide: Slide,
+        layout: Template,
+        size: list[float],
+    ) -> None:
+        self._task, self._target, self._package, self._part = task, target, package, part
+        self._slide, self._layout, self._size = slide, layout, size
+        self._relationships = package.relationships(part)
+        self._left_out = {shape for shape, kind in slide.shapes.items() if not rule.keeps(kind, target)}
+        if not rule.keeps(Hidden.CROPPED, target):
+            self._left_out.update(slide.outside)
+        if not rule.keeps(Hidden.TEXT, target):
+            self._left_out.update(fill.getparent().getparent() for fill in slide.transparent)
+        self._text = Paragraphs(self._address, self._left_out)
+        self._titles: list[Block] = []
+        self.pictured = False
+
+    def blocks(self) -> list[Block]:
+        trees = self._slide.root.iterfind("{*}cSld/{*}spTree")
+        pieces = [piece for tree in trees for piece in self._pieces(tree, [], turned=False)]
+        return [*self._titles, *order.in_order(pieces)]
+
+    def _pieces(self, group: Element, groups: Groups, *, turned: bool) -> Iterator[Piece]:
+        for shape in _members(group):
+            if shape in self._left_out:
+                continue
+            frame = templates.frame(shape)
+            box, turn = templates.box(frame), 0 if frame is None else int(frame.get("rot", 0))
+            if drawingml.name(shape) == "grpSp":
+                inner = templates.box(frame, "{*}chOff", "{*}chExt")
+                around = [(box, inner), *groups] if box and inner else groups
+                moved = turn or (frame is not None and (frame.get("flipH") in YES or frame.get("flipV") in YES))
+                if members := list(self._pieces(shape, around, turned=turned or bool(moved))):
+                    yield Piece(order.around(members), list(order.in_order(members)))
+                continue
+            inherited = self._layout.passed_to(shape)
+            box = _placed(box, groups) if box else inherited.box
+            if inherited.role in FURNITURE or not (blocks := list(self._content(shape, inherited))):
+                continue
+            if box and self._size and not (turn or turned) and misses(box, *self._size):
+                rule.found(Hidden.CROPPED, self._target)
+                if not rule.keeps(Hidden.CROPPED, self._target):
+                    continue
+            if isinstance(blocks[0], Heading):
+                self._titles += blocks
+            else:
+                yield Piece(_upright(box, turn) if box else [0, 0, 0, 0], blocks)
+
+    def _content(self, shape: Element, inherited: Inherited) -> Iterator[Block]:
+        about = next(shape.iter("{*}cNvPr"), shape)
+        if drawingml.name(shape) == "graphicFrame":
+            yield from self._framed(shape, about)
+        elif drawingml.name(shape) == "pic":
+            yield from self._picture(about)
+        for body in shape.iterchildren("{*}txBody"):
+            if inherited.role == "title":
+                lines = filter(None, map(self._text.spans, body.iterchildren("{*}p")))
+                if spans := [span for line in lines for span in (Span("\n"), *line)][1:]:
+                    yield Heading(1, [span._replace(text=span.text.replace("\n", " ")) for span in spans])
+            elif not _is_a_slide_number(body):
+                yield from self._text.blocks(body, inherited.bullets, self._address(about))
+
+    def _picture(self, about: Element) -> Iterator[Block]:
+        self.pictured = True
+        if described := (about.get("descr") or about.get("title") or "").strip():
+            yield Paragraph([Span(described, PICTURE, self._address(about))])
+
+    def _framed(self, frame: Element, about: Element) -> Iterator[Block]:
+        for content in frame.iterfind("{*}graphic/{*}graphicData/*"):
+            kind = drawingml.name(content)
+            if kind == "tbl":
+                rows = [list(self._cells(row)) for row in content.iterchildren("{*}tr")]
+                yield from [Table(rows)] if any(cell.blocks for row in rows for cell in row) else []
+            elif kind in ("chart", "relIds"):
+                id = relationship_id(content) or drawingml.diagram_id(content)
+                if part := self._package.related(self._part, "chart", "chartEx", "diagramData").get(id):
+                    yield from (charts if kind == "chart" else smartart).blocks(self._package, part)
+                else:
+                    self._task.warn("content_dropped", "A chart or a diagram is missing from the file.")
+            else:
+                yield from self._picture(about)
+                if any(each.get("progId", "").startswith(EMBEDDED_TEXT) for each in content.iter("{*}oleObj")):
+                    self._task.warn("content_dropped", "The text of an embedded document is left out.")
+
+    def _cells(self, row: Element) -> Iterator[Cell]:
+        for cell in row.iterchildren("{*}tc"):
+            blocks = [block for body in cell.iterchildren("{*}txBody") for block in self._text.blocks(body, {})]
+            if cell.get("hMerge") not in YES and cell.get("vMerge") not in YES:
+                across, down = (max(int(cell.get(span, 1)), 1) for span in ("gridSpan", "rowSpan"))
+                yield Cell(blocks, min(across, len(row)), down)
+            elif blocks:
+                rule.found(Hidden.TEXT, self._target, kept=False)
+
+    def _address(self, properties: Element) -> str:
+        for click in properties.iterchildren("{*}hlinkClick"):
+            link = self._relationships.get(relationship_id(click) or "")
+            if link and link.external and not link.target.startswith("#"):
+                return link.target
+        return ""
+
+
+def _members(group: Element) -> Iterator[Element]:
+    """A newer kind of shape comes with a stand-in for older programs."""
+    for child in group.iterchildren(*SHAPES, "{*}AlternateContent"):
+        if drawingml.name(child) == "AlternateContent":
+            yield from next(filter(None, (list(_members(choice)) for choice in child)), [])
+        else:
+            yield child
+
+
+def _placed(box: Box, groups: Groups) -> Box:
+    for outer, inner in groups:
+        across, down = (outer[side] / inner[side] if inner[side] else 1 for side in (2, 3))
+        left, top = outer[0] + (box[0] - inner[0]) * across, outer[1] + (box[1] - inner[1]) * down
+        box = [left, top, box[2] * across, box[3] * down]
+    return box
+
+
+def _upright(box: Box, turn: int) -> Box:
+    left, top, width, height = box
+    shift = (width - height) / 2
+    return [left + shift, top - shift, height, width] if round(turn / QUARTER_TURN) % 2 else box
+
+
+def _is_a_slide_number(body: Element) -> bool:
+    numbered = any(field.get("type") == "slidenum" for field in body.iter("{*}fld"))
+    return numbered and not any(run.findtext("{*}t", "").strip() for run in body.iter("{*}r"))
