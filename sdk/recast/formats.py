@@ -104,12 +104,12 @@ PAGED = ("pdf",)
 # Extra steps are taken in the order of their rows.
 RECIPES = (
     Recipe("office", ("doc", "odt", "rtf", "wpd"), ("docx",), onward=True),
+    Recipe("office", ("ppt", "odp"), ("pptx",), onward=True),
     Recipe("office", (*DOCUMENTS, *SLIDES, *READABLE_WORKBOOKS, *DELIMITED, "txt"), ("pdf",), onward=True),
     Recipe("office", ("txt",), ("docx",)),
     Recipe("office", ("docx", "doc", "rtf", "wpd", "txt"), ("odt",)),
     Recipe("office", ("xls", "ods"), ("xlsx",)),
     Recipe("office", ("xlsx", "xls"), ("ods",)),
-    Recipe("office", ("ppt", "odp"), ("pptx",)),
     Recipe("office", ("pptx", "ppt"), ("odp",)),
     Recipe("pdf", ("pdf",), ("png", "jpg", "webp", "pdf", "txt", "md")),
     Recipe("ocr", ("pdf",), ("pdf",), extra="ocr", early=True),
@@ -129,6 +129,7 @@ RECIPES = (
     Recipe("markup", ("md", "md-zip"), ("html",)),
     Recipe("markup", ("txt",), ("txt",)),
     Recipe("text", ("docx",), ("txt", "md", "html")),
+    Recipe("text", ("pptx",), ("txt", "md")),
     # Puts the web pages and other files that a docx embeds as text in their places.
     Recipe("office", ("docx",), ("docx",), extra="chunks"),
 )

@@ -83,7 +83,7 @@ class Output(Input):
                 writes=("pdf",),
             ),
             In("office", reads=formats.WORKBOOKS),
-            In("office", reads=formats.DOCUMENTS, outputs=("txt", "md", "html")),
+            In("office", reads=(*formats.DOCUMENTS, *formats.SLIDES), outputs=("txt", "md", "html")),
             In("pdf"),
             OCR,
             In("text"),

@@ -43,7 +43,8 @@ def with_equation(*, picture):
 def test_an_equation_is_its_saved_picture_or_else_a_line_of_text(convert, picture):
     conversion = convert(with_equation(picture=picture), "pdf", "txt")
     (pdf,), (text,) = conversion.files
-    assert text.read_text().strip() == "So (a+b)/c=x^2"
+    assert text.read_text().strip() == r"So \frac{a+b}{c}=x^{2}"
+    assert "(a+b)/c=x^2" in page_texts(pdf)[0]
     assert has_colour(pdf, (0, 0, 255)) == picture
     assert has_colour(pdf, (0, 0, 0)) != picture
     assert codes(conversion) == ([] if picture else ["content_dropped"])
@@ -86,7 +87,7 @@ def test_threaded_comments(convert):
     )
     for source in saved(deck), convert(saved(deck), "odp").files[0][0]:
         text = convert(source, {"format": "txt", "hidden": True}).files[0][0]
-        assert text.read_text().split() == ["Title", "Why", "Because"]
+        assert text.read_text().split() == ["Title", "Comments", "Why", "Because"]
 
 
 def test_a_deck_whose_slides_are_all_hidden_says_so(convert):

@@ -23,6 +23,7 @@ def check(convert, source, shown, unseen, kinds):
     assert found(shown + unseen, pdf) == found(shown + unseen, txt) == set(shown)
     assert found(shown + unseen, whole) == {*shown, *unseen}
     assert warned(result) == kinds
+    return pdf
 
 
 def test_on_a_slide(convert):
@@ -62,8 +63,8 @@ def test_in_an_odp(convert):
     spans = " ".join(f'<text:span text:style-name="{name}">{name}</text:span>' for name in looks)
     wide = decks.odp_box("Staying" + "." * 12 + "Sunken", left=25)
     source = decks.odp(decks.odp_slide(decks.odp_box(spans), wide), automatic=styles)
-    unseen = ["Clearword", "Unfilled", "Sunken"]
-    check(convert, source, ["Paleword", "Staying"], unseen, {Hidden.TEXT, Hidden.CROPPED})
+    pdf = check(convert, source, ["Paleword", "Staying"], ["Clearword", "Unfilled"], {Hidden.TEXT})
+    assert not found(["Sunken"], pdf)  # only print knows where a line leaves the slide
 
 
 def test_in_a_shape_on_a_sheet(convert):

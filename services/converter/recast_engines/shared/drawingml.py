@@ -1,5 +1,6 @@
 """The text of shapes and charts, which Word, Excel and PowerPoint all spell as DrawingML."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,6 +8,14 @@ from recast_engines.shared.hidden.slides import parse
 from recast_engines.shared.ooxml import Package
 
 Element = Any  # lxml's
+FILLS = ("{*}noFill", "{*}solidFill", "{*}gradFill", "{*}pattFill", "{*}blipFill")
+FAINTEST = 2000  # an opacity, in thousandths of a percent
+# Some programs describe a picture by the name of its file, and Office signs its own descriptions.
+NO_DESCRIPTION = re.compile(
+    r"\A[^\n]*\.(?:png|jpe?g|gif|bmp|tiff?|[ew]mf|svg|webp)\Z"
+    r"|\s*(?:Description automatically generated.*|AI-generated content may be incorrect\.)\Z",
+    re.IGNORECASE,
+)
 
 
 def read(package: Package, part: str) -> Element:
@@ -24,6 +33,35 @@ def paragraphs(element: Element) -> Iterator[str]:
         pieces = ("\n" if name(each) == "br" else each.text or "" for each in paragraph.iter("{*}t", "{*}br"))
         if text := "".join(pieces).strip():
             yield text
+
+
+def fill(look: Element | None) -> Element | None:
+    """Of a run's properties, if they do not inherit it."""
+    return None if look is None else next(look.iterchildren(*FILLS), None)
+
+
+def is_empty(fill: Element) -> bool:
+    """Whether text with this fill cannot be seen. Hollow letters show by their outline."""
+    alphas = [each.get("val", "") for each in fill.iter("{*}alpha")]
+    stops = len(fill.findall("{*}gsLst/*")) if alphas else 0
+    clear = sum(each == "0%" or (each.isdecimal() and int(each) <= FAINTEST) for each in alphas)
+    if name(fill) != "noFill" and clear < (stops or 1):
+        return False
+    return all(fill.getparent().find(f"{{*}}ln/{{*}}{kind}Fill") is None for kind in ("solid", "grad"))
+
+
+def empty_fills(root: Element) -> Iterator[Element]:
+    """Those of runs of text."""
+    faint = (fill for each in root.iter("{*}alpha") for fill in each.iterancestors(*FILLS))
+    for fill in dict.fromkeys([*root.iter("{*}noFill"), *faint]):
+        look = fill.getparent()
+        if name(look) == "rPr" and look.getparent().findtext("{*}t", "").strip() and is_empty(fill):
+            yield fill
+
+
+def description(about: Element) -> str:
+    """Of a picture, from its `cNvPr`."""
+    return NO_DESCRIPTION.sub("", (about.get("descr") or about.get("title") or "").strip())
 
 
 def title(owner: Element | None) -> str:

@@ -110,7 +110,7 @@ def _surveyed(target: Target, sheet: Sheet, hasty: bool) -> Sheet:
 
 def _report_hidden(sheet: Sheet, target: Target) -> None:
     for kind in Hidden:
-        if sheet.grid and kind in sheet.grid.found:
+        if (sheet.grid and kind in sheet.grid.found) or (kind is Hidden.TEXT and sheet.remarks.unfilled):
             rule.found(kind, target)
         elif kind in (Hidden.COMMENTS, Hidden.OBJECTS) and kind in sheet.hiding.kinds:
             rule.found(kind, target, kept=None if target.format in rule.TEXT else False)

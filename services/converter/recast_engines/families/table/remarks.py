@@ -27,6 +27,7 @@ class Remarks:
     links: ByPlace = field(default_factory=lambda: defaultdict(dict))
     comments: ByPlace = field(default_factory=lambda: defaultdict(dict))
     drawn: list[Paragraph] = field(default_factory=list)  # text boxes, charts' titles and pictures
+    unfilled: bool = False  # some of their text cannot be seen
 
     def link(self, area: Merge, address: str) -> None:
         rows, columns = range(area.top, area.bottom + 1), range(area.left, area.right + 1)

@@ -33,7 +33,8 @@ def blocks(package: Package, part: str) -> Iterator[Block]:
         columns = [column for series in group for column in series.columns]
         if places := sorted({*labels, *(place for _, points in columns for place in points)}):
             rows = [
-                [labels.get(at, str(at + 1)), *(each.get(at, "") for _, each in columns)] for at in places
+                [labels.get(at, "" if labels else str(at + 1)), *(each.get(at, "") for _, each in columns)]
+                for at in places
             ]
             yield Table([[corner, *(name for name, _ in columns)], *rows])
     for shapes in package.related(part, "chartUserShapes").values():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from recast_engines.shared import drawingml
 from recast_engines.shared.hidden.rule import Hidden
 from recast_engines.shared.hidden.slides import Element, Slide, fits, misses, parse
 from recast_engines.shared.ooxml import Package, relationship_id
@@ -43,7 +44,7 @@ def _slide(archive: Package, part: str, size: list[float]) -> Slide:
             slide.outside.append(shape)
         elif not (box and fits(box, *size)) and shape.find(".//{*}blip") is not None:
             slide.overhangs = True
-    slide.transparent = list(_empty_fills(root))
+    slide.transparent = list(drawingml.empty_fills(root))
     slide.trimmed = [shape for trim in root.iter("{*}trim") for shape in trim.iterancestors("{*}pic")]
     for relationship in archive.relationships(part).values():
         if relationship.kind in ("notesSlide", "comments") and (name := archive.resolve(part, relationship)):
@@ -52,16 +53,6 @@ def _slide(archive: Package, part: str, size: list[float]) -> Slide:
             else:
                 slide.notes = _notes(parse(archive.read(name)))
     return slide
-
-
-def _empty_fills(root: Element) -> Iterator[Element]:
-    """Those of runs of text. Hollow letters show by their outline."""
-    clear = (each.getparent().getparent() for each in root.iter("{*}alpha") if each.get("val") in ("0", "0%"))
-    for fill in *root.iter("{*}noFill"), *clear:
-        look = fill.getparent()
-        of_text = look.tag.endswith("}rPr") and look.getparent().findtext("{*}t", "").strip()
-        if of_text and all(look.find(f"{{*}}ln/{{*}}{kind}Fill") is None for kind in ("solid", "grad")):
-            yield fill
 
 
 def _boxes(root: Element) -> Iterator[tuple[Element, list[float] | None]]:

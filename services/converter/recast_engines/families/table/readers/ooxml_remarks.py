@@ -35,7 +35,12 @@ def gather(package: Package, sheet: Hiding, showing: Showing, remarks: Remarks) 
     for area, text in _comments(package, part) if showing.hidden else ():
         remarks.comments[area.top][area.left] = text
     for drawing in package.related(part, "drawing").values():
-        for anchor in drawingml.read(package, drawing):
+        root = drawingml.read(package, drawing)
+        for fill in list(drawingml.empty_fills(root)):
+            remarks.unfilled = True
+            if not showing.hidden:
+                fill.getparent().getparent().clear()
+        for anchor in root:
             folded = _is_folded_away(anchor, sheet)
             sheet.shapes |= folded
             if showing.hidden or not folded:
@@ -120,7 +125,7 @@ def _drawn(package: Package, part: str, shape: Element, hidden: bool) -> Iterato
     if kind == "sp":
         yield from map(Paragraph, drawingml.paragraphs(shape))
     elif kind == "pic" and about is not None:
-        yield Paragraph([Span(about.get("descr", ""), PICTURE)])
+        yield Paragraph([Span(drawingml.description(about), PICTURE)])
     elif kind == "graphicFrame":
         yield from _framed(package, part, shape)
     elif kind != "Fallback":

@@ -3,6 +3,7 @@
 shapes       what a slide holds, and where
 order        in which order it is read
 templates    what a placeholder inherits from its layout and master
+unseen       the text in a shape that no one sees
 paragraphs   a shape's text, with its bullets and numbers
 """
 
@@ -67,6 +68,8 @@ def _deck(package: BoundedPackage, task: Task, target: Target) -> Iterator[Block
 
 def _remarks(slide: Slide, target: Target) -> Iterator[Block]:
     if slide.notes and rule.keeps(Hidden.NOTES, target):
-        yield from (Heading(2, "Speaker notes"), *map(Paragraph, slide.notes.split("\n")))
+        yield Heading(2, "Speaker notes")
+        yield from map(Paragraph, slide.notes.split("\n"))
     if slide.comments and rule.keeps(Hidden.COMMENTS, target):
-        yield from (Heading(2, "Comments"), *map(Paragraph, slide.comments))
+        yield Heading(2, "Comments")
+        yield from map(Paragraph, slide.comments)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterator
 
 from recast_engines.families.text import equations
-from recast_engines.families.text.pptx.templates import BULLETS, Bullets, bullets
+from recast_engines.families.text.pptx.templates import BULLETS, Levels
 from recast_engines.shared import drawingml, symbol_fonts
 from recast_engines.shared.drawingml import Element
 from recast_engines.shared.hidden.pptx import YES
@@ -33,8 +33,7 @@ class Paragraphs:
         """`address` gives the link that a run's or a shape's properties have. `left_out` has runs."""
         self._address, self._left_out = address, left_out
 
-    def blocks(self, body: Element, inherited: Bullets, link: str = "") -> list[Block]:
-        styled = inherited | bullets(next(body.iterchildren("{*}lstStyle"), None))
+    def blocks(self, body: Element, levels: Levels, link: str = "") -> list[Block]:
         blocks: list[Block] = []
         open_items: list[tuple[int, list[Block]]] = []  # with their levels
         counts: dict[int, tuple[tuple[str, int], int]] = {}  # by level: how it counts, and its last number
@@ -43,7 +42,11 @@ class Paragraphs:
                 continue
             look = next(paragraph.iterchildren("{*}pPr"), None)
             level = 0 if look is None else min(int(look.get("lvl", 0)), 8)
-            bullet = styled.get(level) if look is None else next(look.iterchildren(*BULLETS), styled.get(level))
+            bullet = (
+                levels.get((level, "bullet"))
+                if look is None
+                else next(look.iterchildren(*BULLETS), levels.get((level, "bullet")))
+            )
             kind = "buNone" if bullet is None else drawingml.name(bullet)
             before = counts.get(level)
             counts = {above: count for above, count in counts.items() if above < level}
@@ -55,7 +58,10 @@ class Paragraphs:
                 continue
             label = ""
             if bullet is not None and kind == "buAutoNum":
-                scheme = bullet.get("type", "arabicPeriod"), min(int(bullet.get("startAt", 1)), HIGHEST_NUMBER)
+                scheme = (
+                    bullet.get("type", "arabicPeriod"),
+                    min(int(bullet.get("startAt", 1)), HIGHEST_NUMBER),
+                )
                 counts[level] = scheme, before[1] + 1 if before and before[0] == scheme else scheme[1]
                 label = _label(scheme[0], counts[level][1])
             open_items.append((level, [Paragraph(spans)]))
@@ -70,7 +76,9 @@ class Paragraphs:
     def _spans(self, parent: Element, link: str) -> Iterator[Span]:
         for child in parent:
             match drawingml.name(child):
-                case "r" | "fld" if child not in self._left_out:
+                case _ if child in self._left_out:
+                    pass
+                case "r" | "fld":
                     yield self._run(child, link)
                 case "br":
                     yield Span("\n")
@@ -102,7 +110,11 @@ class Paragraphs:
 
 def _add(item: Item, blocks: list[Block]) -> None:
     last = blocks[-1] if blocks else None
-    if isinstance(last, List) and isinstance(last.items, list) and bool(last.items[-1].label) == bool(item.label):
+    if (
+        isinstance(last, List)
+        and isinstance(last.items, list)
+        and bool(last.items[-1].label) == bool(item.label)
+    ):
         last.items.append(item)
     else:
         blocks.append(List([item]))

@@ -1,9 +1,9 @@
 """What a slide holds, and where: text, tables, charts, SmartArt and pictures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from recast_engines.families.text import charts, smartart
-from recast_engines.families.text.pptx import order, templates
+from recast_engines.families.text.pptx import order, templates, unseen
 from recast_engines.families.text.pptx.order import Box, Piece
 from recast_engines.families.text.pptx.paragraphs import Paragraphs
 from recast_engines.families.text.pptx.templates import FURNITURE, Inherited, Template
@@ -38,10 +38,8 @@ class Shapes:
         self._slide, self._layout, self._size = slide, layout, size
         self._relationships = package.relationships(part)
         self._left_out = {shape for shape, kind in slide.shapes.items() if not rule.keeps(kind, target)}
-        if not rule.keeps(Hidden.CROPPED, target):
-            self._left_out.update(slide.outside)
-        if not rule.keeps(Hidden.TEXT, target):
-            self._left_out.update(fill.getparent().getparent() for fill in slide.transparent)
+        self._hide(Hidden.CROPPED, slide.outside)
+        self._hide(Hidden.TEXT, (fill.getparent().getparent() for fill in slide.transparent))
         self._text = Paragraphs(self._address, self._left_out)
         self._titles: list[Block] = []
         self.pictured = False
@@ -50,6 +48,12 @@ class Shapes:
         trees = self._slide.root.iterfind("{*}cSld/{*}spTree")
         pieces = [piece for tree in trees for piece in self._pieces(tree, [], turned=False)]
         return [*self._titles, *order.in_order(pieces)]
+
+    def _hide(self, kind: Hidden, elements: Iterable[Element]) -> None:
+        for element in elements:
+            rule.found(kind, self._target)
+            if not rule.keeps(kind, self._target):
+                self._left_out.add(element)
 
     def _pieces(self, group: Element, groups: Groups, *, turned: bool) -> Iterator[Piece]:
         for shape in _members(group):
@@ -60,22 +64,31 @@ class Shapes:
             if drawingml.name(shape) == "grpSp":
                 inner = templates.box(frame, "{*}chOff", "{*}chExt")
                 around = [(box, inner), *groups] if box and inner else groups
-                moved = turn or (frame is not None and (frame.get("flipH") in YES or frame.get("flipV") in YES))
+                moved = turn or (
+                    frame is not None and (frame.get("flipH") in YES or frame.get("flipV") in YES)
+                )
                 if members := list(self._pieces(shape, around, turned=turned or bool(moved))):
                     yield Piece(order.around(members), list(order.in_order(members)))
                 continue
             inherited = self._layout.passed_to(shape)
             box = _placed(box, groups) if box else inherited.box
-            if inherited.role in FURNITURE or not (blocks := list(self._content(shape, inherited))):
+            if inherited.role in FURNITURE:
                 continue
-            if box and self._size and not (turn or turned) and misses(box, *self._size):
-                rule.found(Hidden.CROPPED, self._target)
-                if not rule.keeps(Hidden.CROPPED, self._target):
-                    continue
+            if box and self._size and not (turn or turned):
+                self._crop(shape, box)
+            if shape in self._left_out or not (blocks := list(self._content(shape, inherited))):
+                continue
             if isinstance(blocks[0], Heading):
                 self._titles += blocks
             else:
                 yield Piece(_upright(box, turn) if box else [0, 0, 0, 0], blocks)
+
+    def _crop(self, shape: Element, box: Box) -> None:
+        if misses(box, *self._size):
+            self._hide(Hidden.CROPPED, [shape])
+        elif next(shape.iter("{*}ph"), None) is None:  # a placeholder may inherit how it fits its text
+            for body in shape.iterchildren("{*}txBody"):
+                self._hide(Hidden.CROPPED, unseen.sunken(body, self._size[1] - box[1]))
 
     def _content(self, shape: Element, inherited: Inherited) -> Iterator[Block]:
         about = next(shape.iter("{*}cNvPr"), shape)
@@ -84,16 +97,18 @@ class Shapes:
         elif drawingml.name(shape) == "pic":
             yield from self._picture(about)
         for body in shape.iterchildren("{*}txBody"):
+            levels = inherited.levels | templates.levels(next(body.iterchildren("{*}lstStyle"), None))
+            self._hide(Hidden.TEXT, unseen.unfilled(body, levels))
             if inherited.role == "title":
                 lines = filter(None, map(self._text.spans, body.iterchildren("{*}p")))
                 if spans := [span for line in lines for span in (Span("\n"), *line)][1:]:
                     yield Heading(1, [span._replace(text=span.text.replace("\n", " ")) for span in spans])
             elif not _is_a_slide_number(body):
-                yield from self._text.blocks(body, inherited.bullets, self._address(about))
+                yield from self._text.blocks(body, levels, self._address(about))
 
     def _picture(self, about: Element) -> Iterator[Block]:
         self.pictured = True
-        if described := (about.get("descr") or about.get("title") or "").strip():
+        if described := drawingml.description(about):
             yield Paragraph([Span(described, PICTURE, self._address(about))])
 
     def _framed(self, frame: Element, about: Element) -> Iterator[Block]:
@@ -110,12 +125,16 @@ class Shapes:
                     self._task.warn("content_dropped", "A chart or a diagram is missing from the file.")
             else:
                 yield from self._picture(about)
-                if any(each.get("progId", "").startswith(EMBEDDED_TEXT) for each in content.iter("{*}oleObj")):
+                if any(
+                    each.get("progId", "").startswith(EMBEDDED_TEXT) for each in content.iter("{*}oleObj")
+                ):
                     self._task.warn("content_dropped", "The text of an embedded document is left out.")
 
     def _cells(self, row: Element) -> Iterator[Cell]:
         for cell in row.iterchildren("{*}tc"):
-            blocks = [block for body in cell.iterchildren("{*}txBody") for block in self._text.blocks(body, {})]
+            blocks = [
+                block for body in cell.iterchildren("{*}txBody") for block in self._text.blocks(body, {})
+            ]
             if cell.get("hMerge") not in YES and cell.get("vMerge") not in YES:
                 across, down = (max(int(cell.get(span, 1)), 1) for span in ("gridSpan", "rowSpan"))
                 yield Cell(blocks, min(across, len(row)), down)

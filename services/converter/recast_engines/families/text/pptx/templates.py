@@ -12,13 +12,13 @@ from recast_engines.shared.ooxml import Package
 BULLETS = ("{*}buNone", "{*}buChar", "{*}buAutoNum", "{*}buBlip")
 FURNITURE = ("dt", "ftr", "hdr", "sldNum")
 TITLES = ("title", "ctrTitle")
-Bullets = dict[int, Element]  # by level, from 0
+Levels = dict[tuple[int, str], Element]  # the "bullet" and the text's "fill" of each, from 0
 
 
 class Inherited(NamedTuple):
     role: str  # "title", "body", one of the furniture, or nothing for a shape that is no placeholder
     box: Box | None
-    bullets: Bullets
+    levels: Levels
 
 
 class Template:
@@ -26,8 +26,8 @@ class Template:
 
     def __init__(self, root: Element | None, master: "Template | None" = None) -> None:
         self._master = master
-        body = None if root is None else root.find("{*}txStyles/{*}bodyStyle")
-        self._body_bullets = bullets(body)
+        styles = () if root is None else root.iterfind("{*}txStyles/*")
+        self._styles = {drawingml.name(style).removesuffix("Style"): levels(style) for style in styles}
         marks = () if root is None else root.iter("{*}ph")
         self._shapes = [(mark, next(mark.iterancestors("{*}sp", "{*}pic"), mark)) for mark in marks]
         self._inherited = cache(self._find)
@@ -42,17 +42,19 @@ class Template:
         fitting = [each for each in self._shapes if not type or _role(each[0].get("type")) == _role(type)]
         matches = [each for each in fitting if self._master and each[0].get("idx", "0") == (index or "0")]
         matches += [each for each in fitting if each[0].get("type", "") == type]
-        matches += [each for each in fitting if _role(each[0].get("type")) == _role(type) and type != "subTitle"]
+        matches += [
+            each for each in fitting if _role(each[0].get("type")) == _role(type) and type != "subTitle"
+        ]
         type = type or (matches[0][0].get("type", "") if matches else "")
         if self._master:
             above = self._master._inherited(type, None)
         else:
-            above = Inherited(_role(type), None, self._body_bullets if _role(type) == "body" else {})
+            above = Inherited(_role(type), None, self._styles.get(_role(type), {}))
         if not matches:
-            return above._replace(bullets={}) if type == "subTitle" else above
+            return above._replace(levels={}) if type == "subTitle" else above
         shape = matches[0][1]
-        own = bullets(shape.find("{*}txBody/{*}lstStyle"))
-        return Inherited(above.role, box(frame(shape)) or above.box, above.bullets | own)
+        own = levels(shape.find("{*}txBody/{*}lstStyle"))
+        return Inherited(above.role, box(frame(shape)) or above.box, above.levels | own)
 
 
 class Templates:
@@ -68,12 +70,13 @@ class Templates:
         return Template(root, self._template(master, False) if is_layout else None)
 
 
-def bullets(style: Element | None) -> Bullets:
-    found = {}
+def levels(style: Element | None) -> Levels:
+    found: Levels = {}
     for level in () if style is None else style:
-        name = drawingml.name(level)
-        if name.startswith("lvl") and (bullet := next(level.iterchildren(*BULLETS), None)) is not None:
-            found[int(name[3]) - 1] = bullet
+        if (name := drawingml.name(level)).startswith("lvl"):
+            bullet, look = (next(level.iterchildren(*tags), None) for tags in (BULLETS, ["{*}defRPr"]))
+            own = {"bullet": bullet, "fill": drawingml.fill(look)}
+            found |= {(int(name[3]) - 1, what): each for what, each in own.items() if each is not None}
     return found
 
 
@@ -84,8 +87,10 @@ def frame(shape: Element) -> Element | None:
 
 
 def box(frame: Element | None, corner: str = "{*}off", extent: str = "{*}ext") -> Box | None:
+    if frame is None:
+        return None
     try:
-        at, size = () if frame is None else frame.iterchildren(corner, extent)
+        at, size = frame.iterchildren(corner, extent)
         return [float(int(each)) for each in (at.get("x"), at.get("y"), size.get("cx"), size.get("cy"))]
     except (ValueError, TypeError, OverflowError):
         return None

@@ -1,0 +1,51 @@
+"""The runs in a shape that no one sees, for reasons that the runs themselves do not state."""
+
+from collections.abc import Iterator
+
+from recast_engines.families.text.pptx.templates import Levels
+from recast_engines.shared import drawingml
+from recast_engines.shared.drawingml import Element
+
+RUNS = ("{*}r", "{*}fld")
+POINT, INSET = 12_700, 45_720
+SMALLEST_USUAL, TIGHTEST = 1200, 1.15  # a text size in hundredths of a point, and a line's height over it
+
+
+def unfilled(body: Element, levels: Levels) -> Iterator[Element]:
+    """Those that inherit an empty fill."""
+    empty = {level for (level, what), each in levels.items() if what == "fill" and drawingml.is_empty(each)}
+    for paragraph in body.iterchildren("{*}p") if empty else ():
+        look = paragraph.find("{*}pPr")
+        if (0 if look is None else int(look.get("lvl", 0))) in empty:
+            for run in _worded(paragraph):
+                own = run.find("{*}rPr")
+                if own is None or (drawingml.fill(own) is None and own.find("{*}ln/{*}solidFill") is None):
+                    yield run
+
+
+def sunken(body: Element, room: float) -> Iterator[Element]:
+    """Those of a text box that begin more than `room` below its top, however the lines are laid out."""
+    frame = body.find("{*}bodyPr")
+    usual = {"anchor": "t", "vert": "horz", "numCol": "1", "rot": "0"}
+    if frame is None or any(frame.get(name, value) != value for name, value in usual.items()):
+        return
+    if next(body.iter("{*}normAutofit", "{*}lvl1pPr"), None) is not None:
+        return
+    depth = float(frame.get("tIns", INSET))
+    for paragraph in body.iterchildren("{*}p"):
+        looks = paragraph.iter("{*}rPr", "{*}endParaRPr")
+        size = min((int(look.get("sz", SMALLEST_USUAL)) for look in looks), default=SMALLEST_USUAL)
+        line = size / 100 * POINT * TIGHTEST
+        for spacing in paragraph.iterfind("{*}pPr/{*}lnSpc/*"):
+            stated = float(spacing.get("val", "0").rstrip("%"))
+            line = line * stated / 100_000 if drawingml.name(spacing) == "spcPct" else stated / 100 * POINT
+        for child in paragraph.iterchildren(*RUNS, "{*}br"):
+            if drawingml.name(child) == "br":
+                depth += line
+            elif depth > room and child.findtext("{*}t", "").strip():
+                yield child
+        depth += line
+
+
+def _worded(paragraph: Element) -> Iterator[Element]:
+    return (run for run in paragraph.iterchildren(*RUNS) if run.findtext("{*}t", "").strip())
