@@ -75,3 +75,8 @@ def title(owner: Element | None) -> str:
 def diagram_id(element: Element) -> str:
     """The relationship by which a `relIds` names the data of its SmartArt."""
     return next((value for key, value in element.items() if key.endswith("}dm")), "")
+
+
+def is_a_slide_number(body: Element) -> bool:
+    numbered = any(field.get("type") == "slidenum" for field in body.iter("{*}fld"))
+    return numbered and not any(run.findtext("{*}t", "").strip() for run in body.iter("{*}r"))

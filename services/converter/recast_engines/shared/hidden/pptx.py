@@ -72,6 +72,7 @@ def _notes(root: Element) -> str:
         _text(shape)
         for shape in root.iter("{*}sp")
         if (role := shape.find(PLACEHOLDER)) is None or role.get("type", "body") == "body"
+        if not drawingml.is_a_slide_number(shape)
     )
     return "\n".join(filter(None, texts))
 

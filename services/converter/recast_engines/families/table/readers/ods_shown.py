@@ -1,5 +1,6 @@
 """The cells of an ods as they show, with their links, comments and drawings."""
 
+import re
 import zipfile
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ DRAW, OFFICE, TABLE, TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("drawing", "office", "table", "text")
 )
 ADDRESS = "{http://www.w3.org/1999/xlink}href"
+SEPARATORS = re.compile(r"[.,'’\s]")
 DAY = timedelta(1)
 
 
@@ -67,9 +69,13 @@ class Shown:
             return saved
         if not code and not isinstance(value, bytes):
             return saved if usable else cells.text(value)
-        return display.of_numbers(code or "", self._showing.locale, Calendar.LIBREOFFICE)(
-            _serial(cell, value)
+        show = display.of_numbers(code or "", self._showing.locale, Calendar.LIBREOFFICE)
+        shown = show(_serial(cell, value))
+        # A style can say more than its code does, so only a number's separators may change.
+        altered = (
+            usable and isinstance(value, bytes) and SEPARATORS.sub("", shown) != SEPARATORS.sub("", saved)
         )
+        return saved if altered else shown
 
     def gather(self, cell: Element, row: int, column: int, sheet: Hiding) -> None:
         for child in cell:

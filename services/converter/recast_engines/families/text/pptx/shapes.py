@@ -103,7 +103,7 @@ class Shapes:
                 lines = filter(None, map(self._text.spans, body.iterchildren("{*}p")))
                 if spans := [span for line in lines for span in (Span("\n"), *line)][1:]:
                     yield Heading(1, [span._replace(text=span.text.replace("\n", " ")) for span in spans])
-            elif not _is_a_slide_number(body):
+            elif not drawingml.is_a_slide_number(body):
                 yield from self._text.blocks(body, levels, self._address(about))
 
     def _picture(self, about: Element) -> Iterator[Block]:
@@ -170,8 +170,3 @@ def _upright(box: Box, turn: int) -> Box:
     left, top, width, height = box
     shift = (width - height) / 2
     return [left + shift, top - shift, height, width] if round(turn / QUARTER_TURN) % 2 else box
-
-
-def _is_a_slide_number(body: Element) -> bool:
-    numbered = any(field.get("type") == "slidenum" for field in body.iter("{*}fld"))
-    return numbered and not any(run.findtext("{*}t", "").strip() for run in body.iter("{*}r"))
