@@ -20,7 +20,7 @@ Convert = Callable[[Path, Output, Path], list[Path]]
 PACKAGES = {
     "office": "libreoffice-writer libreoffice-calc libreoffice-impress libjemalloc2 fontconfig",
     "media": "ffmpeg",
-    "ocr": "tesseract-ocr tesseract-ocr-eng",
+    "ocr": "tesseract-ocr tesseract-ocr-eng libjemalloc2",
     "browser": "chromium-headless-shell fontconfig",
 }
 # A fontconfig pattern, the text that it serves, and its package.

@@ -25,7 +25,7 @@ ENVIRONMENTS = {
         "SAL_DISABLE_CUPS": "1",
         "SAL_DISABLE_OPENCL": "1",
     },
-    "ocr": {"OMP_THREAD_LIMIT": "1", "MALLOC_ARENA_MAX": "2"},  # a core for each page is faster
+    "ocr": {"OMP_THREAD_LIMIT": "1", "LD_PRELOAD": "libjemalloc.so.2"},  # a core for each page is faster
     # Or libvips' threads fragment the heap.
     **{engine: {"MALLOC_ARENA_MAX": "2"} for engine in ("image", "pdf", "media")},
 }

@@ -39,7 +39,9 @@ def evened(picture: Image.Image) -> Image.Image:
     paper = paper.filter(ImageFilter.MaxFilter(5)).filter(ImageFilter.MinFilter(5))
     lightest = _level(paper, 0.98)
     if _level(paper, 0.05) > lightest * 0.85:
-        return picture
+        # Paper with no grain is less work for Tesseract.
+        white = max(_level(small, 0.5) * 0.94, lightest * 0.85, 1)
+        return picture.point(lambda level: min(WHITE, round(level * WHITE / white)))
     paper = paper.point(lambda level: max(level, round(lightest * DARKEST_PAPER), 1))
     paper = paper.resize(picture.size, Image.Resampling.BILINEAR)
     even: Image.Image = ImageMath.lambda_eval(lambda x: x["a"] * WHITE / x["b"], a=picture, b=paper)

@@ -34,12 +34,13 @@ LINES = ("line", "header", "caption", "textfloat")
 class _Process:
     def __init__(self, languages: str, mode: int) -> None:
         self.key = languages, mode
-        settings = "stream_filelist=1", "preserve_interword_spaces=1", "page_separator="
+        settings = ["stream_filelist=1", "tessedit_create_hocr=1"]
+        if any(name in languages for name in CUT_ANYWHERE):
+            settings += ["tessedit_create_txt=1", "preserve_interword_spaces=1", "page_separator="]
         self._process = subprocess.Popen(
             [
                 *("tesseract", "stdin", "stdout", "-l", languages, "--oem", "1"),
                 *("--psm", str(mode), "--dpi", str(DPI)),
-                *(part for name in ("hocr", "txt") for part in ("-c", f"tessedit_create_{name}=1")),
                 *(part for setting in settings for part in ("-c", setting)),
             ],
             stdin=subprocess.PIPE,
@@ -50,10 +51,10 @@ class _Process:
         )
 
     def read(self, picture: Image.Image) -> list[Line]:
-        """A page comes as hOCR and then as plain text, whose end only the next page shows."""
+        """A page comes as hOCR and perhaps then as plain text, whose end only the next page shows."""
         with tempfile.TemporaryDirectory() as folder:
-            picture.save(page := Path(folder, "page.pgm"))
-            Image.new("L", (8, 8), 255).save(blank := Path(folder, "blank.pgm"))
+            picture.save(page := Path(folder, "page.tiff"))  # which it loads fastest
+            Image.new("L", (8, 8), 255).save(blank := Path(folder, "blank.tiff"))
             print(page, blank, sep="\n", file=self._process.stdin, flush=True)
             hocr, rest = self._next_page(), self._next_page()
         return list(_lines(hocr, rest.rpartition("<div class='ocr_page'")[0]))
