@@ -57,7 +57,7 @@ class Pages:
         with self._page(number) as page:
             HiddenText(page, layered=self._source.layered, masks=self._source.may_have_masks)
             with closing(page.get_textpage()) as text:
-                characters = text.count_chars()
+                characters = len("".join(text.get_text_range().split()))
             if not scans.needs_ocr(page, characters):
                 return None
             stored = [_stored(thing) for thing in scans.things(page) if thing.kind == raw.FPDF_PAGEOBJ_IMAGE]

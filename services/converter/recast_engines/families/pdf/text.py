@@ -13,7 +13,7 @@ from recast_engines.families.pdf.reading import layout, sheets
 from recast_engines.families.pdf.reading.characters import UNKNOWN
 from recast_engines.families.pdf.reading.shapes import Sheet
 from recast_engines.families.pdf.source import Source
-from recast_engines.shared import pages, structure
+from recast_engines.shared import pages, scans, structure
 from recast_engines.shared.hidden import rule
 from recast_engines.shared.hidden.pdf import HiddenText
 from recast_engines.shared.structure.blocks import Block, Division
@@ -59,7 +59,7 @@ class _Text:
         with closing(source.document[number - 1]) as page:
             sheet = self._read(page, number, source)
             text = "".join([word.text for word in sheet.every_word()])
-            if not text and raw.FPDFPage_CountObjects(page) > 0:
+            if scans.stays_unread(page, text, target, self._task):
                 self._task.warn(
                     "no_text_layer", "Some pages hold only pictures, such as scans, so they gave no text."
                 )
