@@ -76,7 +76,8 @@ def test_in_a_shape_on_a_sheet(convert):
     source = spreadsheets.replaced(
         spreadsheets.written(fill), "xl/drawings/drawing1.xml", colour, b"<a:noFill/>"
     )
-    check(convert, source, ["Plain"], ["Unfilled"], {Hidden.TEXT})
+    for each in source, convert(source, "ods").files[0][0]:
+        check(convert, each, ["Plain"], ["Unfilled"], {Hidden.TEXT})
 
 
 def test_in_a_docx(convert):

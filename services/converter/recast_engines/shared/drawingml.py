@@ -43,6 +43,8 @@ def fill(look: Element | None) -> Element | None:
 def is_empty(fill: Element) -> bool:
     """Whether text with this fill cannot be seen. Hollow letters show by their outline."""
     alphas = [each.get("val", "") for each in fill.iter("{*}alpha")]
+    if not alphas and len(fill):
+        return False
     stops = len(fill.findall("{*}gsLst/*")) if alphas else 0
     clear = sum(each == "0%" or (each.isdecimal() and int(each) <= FAINTEST) for each in alphas)
     if name(fill) != "noFill" and clear < (stops or 1):

@@ -29,6 +29,7 @@ class Outline:
         self._parts: list[Paragraph | Table] = []
         self._notes: list[Note] = []
         self._marked = False
+        self._widened = {(area.left, area.right) for area in sheet.hiding.merged}
         header = target.options.header
         self._unnamed = header == 0 and sheet.keys is None and target.format == "md"
         rows = enumerate(sheet.rows)
@@ -81,12 +82,13 @@ class Outline:
     def _columns(self, table: Table) -> list[int]:
         """Without those that only widen a merged cell, or lead to a stray one."""
         filled, unhidden = sorted(table.filled), set(table.column_places)
-        widened = {(area.left, area.right) for area in self.sheet.hiding.merged}
         kept = filled[:1]
         for before, at in pairwise(filled):
             gap = [each for each in range(before + 1, at) if each in unhidden]
             if len(gap) <= WIDEST_GAP:
-                kept += (each for each in gap if not any(left < each <= right for left, right in widened))
+                kept += (
+                    each for each in gap if not any(left < each <= right for left, right in self._widened)
+                )
             kept.append(at)
         return kept
 

@@ -12,7 +12,7 @@ from recast_engines.families.table.cells import EMPTY, Row, text
 from recast_engines.families.table.table import LONGEST_GAP
 
 FIGURE = re.compile(r"[\W_]*(?:[A-Z]{3} ?)?\d[\W\d]*(?:[^\W\d]{1,3}\W*)?")
-NO_VALUE = re.compile(r"[\W_]*(?:n/?a|tbd|null|none|nil|true|false|#.*)?\W*", re.IGNORECASE)
+NO_VALUE = re.compile(r"#[A-Z/0]+[!?]?|[\W_]*+(?:n/?a|tbd|null|none|nil|true|false)?\W*+", re.IGNORECASE)
 PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d?){0,2}|\d\d?[-/.]\d\d?[-/.]\d{2,4}")
 NOTE = re.compile(r"\s*(?:[*†]|(?:source|note)s?\s*:)", re.IGNORECASE)
 MOST_TITLE_LINES, MOST_WAITING, LONGEST_ENTRY = 10, 1000, 60
@@ -85,20 +85,9 @@ class Regions:
             return True
         if self._last is self._first:
             return False
-        neighbours = [self._last.texts, following.texts if following else {}]
+        above, below = self._last.texts, following.texts if following else {}
         return (
-            texts == self._first.texts
-            or any(
-                _is_a_word(name) != _is_a_word(other[at]) and FIGURE.fullmatch(other[at])
-                for other in neighbours
-                for at, name in texts.items()
-                if at in other
-            )
-            or (
-                len(texts) > 2
-                and any(map(PERIOD.fullmatch, texts.values()))
-                and _differ(texts, neighbours[0])
-            )
+            texts == self._first.texts or _names_figures(texts, above, below) or _names_periods(texts, above)
         )
 
     def _loose(self, lines: list[Line], *, titles: bool = False) -> Placed:
@@ -153,9 +142,15 @@ def _are_names(texts: dict[int, str]) -> bool:
     return not others or (len(set(others)) > 1 and others == last and all(map(PERIOD.fullmatch, others)))
 
 
-def _differ(texts: dict[int, str], above: dict[int, str]) -> bool:
-    """The years or dates are not those of one more record."""
-    return not any(PERIOD.fullmatch(above.get(at, "")) for at, name in texts.items() if not _is_a_word(name))
+def _names_figures(texts: dict[int, str], *neighbours: dict[int, str]) -> bool:
+    words = [at for at, name in texts.items() if _is_a_word(name)]
+    return any(FIGURE.fullmatch(other.get(at, "")) for other in neighbours for at in words)
+
+
+def _names_periods(texts: dict[int, str], above: dict[int, str]) -> bool:
+    """Its years or dates are not those of one more record."""
+    periods = [at for at, name in texts.items() if PERIOD.fullmatch(name)]
+    return bool(periods) and not any(PERIOD.fullmatch(above.get(at, "")) for at in periods)
 
 
 def _heads(lone: Line, below: Line) -> bool:

@@ -12,6 +12,7 @@ TOKEN = re.compile(
 CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)\s*(-?\d*\.?\d+(?:[eE][-+]?\d+)?)\s*\]")
 COMPARISONS = {"<": operator.lt, "<=": operator.le, "=": operator.eq,
                ">": operator.gt, ">=": operator.ge, "<>": operator.ne}  # fmt: skip
+LONGEST = 1000  # Excel allows 255 characters
 
 
 class Section(NamedTuple):
@@ -32,7 +33,7 @@ def split(code: str) -> list[list[str]]:
 
 def for_numbers(code: str) -> list[Section]:
     """A value takes the first that applies. There is none for a code that is General or only for text."""
-    parts = split(code) if code.lower() not in ("", "general") else [["@"]]
+    parts = split(code) if code.lower() != "general" and 0 < len(code) <= LONGEST else [["@"]]
     parts = parts[:-1] if "@" in parts[-1] else parts[:3]
     stated = [next(filter(None, map(CONDITION.fullmatch, tokens)), None) for tokens in parts]
     usual = [(">=", 0.0)] if len(parts) == 2 else [(">", 0.0), ("<", 0.0)][: max(len(parts) - 1, 0)]

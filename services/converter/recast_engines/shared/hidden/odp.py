@@ -36,10 +36,7 @@ class Deck:
         self._transparent = {
             look.getparent().get(f"{STYLE}name"): look
             for look in self.content.iterfind(f"*/*/{STYLE}text-properties[@{OPACITY}]")
-            # LibreOffice writes 1% for no fill, and 0% for text of the automatic colour.
-            if look.get(OPACITY) in ("0%", "1%")
-            and look.get(f"{FO}color")
-            and look.get(f"{STYLE}use-window-font-color") != "true"
+            if is_transparent(look)
         }
         self.slides = list(map(self._slide, self.content.iterfind("{*}body/{*}presentation/{*}page")))
 
@@ -119,3 +116,9 @@ def _line(element: Element) -> str:
     spelt = {f"{TEXT}s": " ", f"{TEXT}tab": "\t", f"{TEXT}line-break": "\n"}
     inner = (_line(child) + (child.tail or "") for child in element)
     return spelt.get(element.tag, element.text or "") + "".join(inner)
+
+
+def is_transparent(look: Element) -> bool:
+    """LibreOffice writes 1% for no fill, and 0% for text of the automatic colour."""
+    coloured = bool(look.get(f"{FO}color")) and look.get(f"{STYLE}use-window-font-color") != "true"
+    return coloured and look.get(OPACITY) in ("0%", "1%")

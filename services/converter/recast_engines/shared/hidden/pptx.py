@@ -58,7 +58,7 @@ def _slide(archive: Package, part: str, size: list[float]) -> Slide:
 def _boxes(root: Element) -> Iterator[tuple[Element, list[float] | None]]:
     """Each shape that states its place, with its left, top, width and height unless it is turned."""
     for shape in root.iterfind("{*}cSld/{*}spTree/*"):
-        for frame in *shape.iterfind("*/{*}xfrm"), *shape.iterfind("{*}xfrm"):
+        for frame in *shape.iterfind("*/{*}xfrm"), *shape.iterchildren("{*}xfrm"):
             at, extent = frame.find("{*}off"), frame.find("{*}ext")
             if at is not None and extent is not None:
                 box = [at.get("x", ""), at.get("y", ""), extent.get("cx", ""), extent.get("cy", "")]

@@ -11,9 +11,10 @@ from xml.etree.ElementTree import Element
 
 from recast_engines.families.table import cells
 from recast_engines.families.table.cells import MIDNIGHT, Cell
-from recast_engines.families.table.readers.ods_formats import Formats
+from recast_engines.families.table.readers.ods_formats import STYLE, Formats
 from recast_engines.families.table.remarks import Remarks, Showing
 from recast_engines.shared import display, xlsx_xml
+from recast_engines.shared.hidden.odp import is_transparent
 from recast_engines.shared.hidden.workbooks import Hiding
 from recast_engines.shared.number_formats import SHORT_DATE, Calendar
 from recast_engines.shared.structure.blocks import BOLD, PICTURE, Paragraph, Span
@@ -32,6 +33,7 @@ class Shown:
         self._archive, self._showing, self._text = archive, showing, text
         self._formats = Formats()
         self._code = cache(self._formats.code)
+        self._unfilled: set[str | None] = set()  # styles of text
         for element in self._part("styles.xml").iter():
             self._formats.learn(element)
         self.begin(Remarks())
@@ -53,6 +55,8 @@ class Shown:
             self._remarks.drawn += self._drawn(element)
         else:
             self._formats.learn(element)
+            if any(map(is_transparent, element)):
+                self._unfilled.add(element.get(f"{STYLE}name", ""))
 
     def value(self, cell: Element, column: int, value: Cell, saved: str) -> str:
         """The text that the cell saved, unless that is cut short or depends on who reads it."""
@@ -98,6 +102,11 @@ class Shown:
         if hidden and not self._showing.hidden:
             return
         if shape.tag in (f"{TEXT}p", f"{TEXT}h"):
+            for piece in list(shape.iter()):
+                if piece.get(f"{TEXT}style-name") in self._unfilled and (piece.text or len(piece)):
+                    self._remarks.unfilled |= piece is not shape or bool(piece.text)
+                    if not self._showing.hidden:
+                        piece.text, piece[:] = "", list(piece) if piece is shape else []
             yield Paragraph(self._text(shape))
         elif shape.tag == f"{DRAW}object":
             chart = self._part(shape.get(ADDRESS, "").removeprefix("./").rstrip("/") + "/content.xml")

@@ -42,11 +42,8 @@ class Paragraphs:
                 continue
             look = next(paragraph.iterchildren("{*}pPr"), None)
             level = 0 if look is None else min(int(look.get("lvl", 0)), 8)
-            bullet = (
-                levels.get((level, "bullet"))
-                if look is None
-                else next(look.iterchildren(*BULLETS), levels.get((level, "bullet")))
-            )
+            bullet = levels.bullets.get(level)
+            bullet = bullet if look is None else next(look.iterchildren(*BULLETS), bullet)
             kind = "buNone" if bullet is None else drawingml.name(bullet)
             before = counts.get(level)
             counts = {above: count for above, count in counts.items() if above < level}
@@ -54,7 +51,7 @@ class Paragraphs:
             within = open_items[-1][1] if open_items else blocks
             if kind == "buNone":
                 alone = len(spans) == 1 and spans[0].style == FORMULA
-                within.append(Code(spans[0].text, "math") if alone else Paragraph(spans))
+                within.append(Code(spans[0].text, "math") if alone else _paragraph(spans))
                 continue
             label = ""
             if bullet is not None and kind == "buAutoNum":
@@ -64,12 +61,12 @@ class Paragraphs:
                 )
                 counts[level] = scheme, before[1] + 1 if before and before[0] == scheme else scheme[1]
                 label = _label(scheme[0], counts[level][1])
-            open_items.append((level, [Paragraph(spans)]))
+            open_items.append((level, [_paragraph(spans)]))
             _add(Item(open_items[-1][1], label), within)
         return blocks
 
     def spans(self, paragraph: Element, link: str = "") -> list[Span]:
-        """None if it has only spaces."""
+        """There are none if it has only spaces."""
         spans = list(self._spans(paragraph, link))
         return spans if any(span.text.strip() for span in spans) else []
 
@@ -89,10 +86,10 @@ class Paragraphs:
 
     def _run(self, run: Element, link: str) -> Span:
         text, style, look = "", 0, None
-        for child in run.iterchildren("{*}t", "{*}rPr"):
-            if child.tag.endswith("t"):
+        for child in run:
+            if (name := drawingml.name(child)) == "t":
                 text = (child.text or "").replace("_x000B_", "\n")
-            else:
+            elif name == "rPr":
                 look = child
         if look is None:
             return Span(text, 0, link)
@@ -106,6 +103,12 @@ class Paragraphs:
                 first = symbol_fonts.PRIVATE_USE if font.tag.endswith("sym") else 0
                 text = "".join(table.get(ord(each), each) if ord(each) >= first else each for each in text)
         return Span(text, style, (len(look) and self._address(look)) or link)
+
+
+def _paragraph(spans: list[Span]) -> Paragraph:
+    """Plain text is written much faster."""
+    plain = not any(span.style or span.link for span in spans)
+    return Paragraph("".join([span.text for span in spans]) if plain else spans)
 
 
 def _add(item: Item, blocks: list[Block]) -> None:

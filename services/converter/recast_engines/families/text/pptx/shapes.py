@@ -6,7 +6,7 @@ from recast_engines.families.text import charts, smartart
 from recast_engines.families.text.pptx import order, templates, unseen
 from recast_engines.families.text.pptx.order import Box, Piece
 from recast_engines.families.text.pptx.paragraphs import Paragraphs
-from recast_engines.families.text.pptx.templates import FURNITURE, Inherited, Template
+from recast_engines.families.text.pptx.templates import FURNITURE, Inherited, Levels, Template
 from recast_engines.shared import drawingml
 from recast_engines.shared.drawingml import Element
 from recast_engines.shared.hidden import rule
@@ -97,7 +97,7 @@ class Shapes:
         elif drawingml.name(shape) == "pic":
             yield from self._picture(about)
         for body in shape.iterchildren("{*}txBody"):
-            levels = inherited.levels | templates.levels(next(body.iterchildren("{*}lstStyle"), None))
+            levels = inherited.levels.under(next(body.iterchildren("{*}lstStyle"), None))
             self._hide(Hidden.TEXT, unseen.unfilled(body, levels))
             if inherited.role == "title":
                 lines = filter(None, map(self._text.spans, body.iterchildren("{*}p")))
@@ -133,7 +133,9 @@ class Shapes:
     def _cells(self, row: Element) -> Iterator[Cell]:
         for cell in row.iterchildren("{*}tc"):
             blocks = [
-                block for body in cell.iterchildren("{*}txBody") for block in self._text.blocks(body, {})
+                block
+                for body in cell.iterchildren("{*}txBody")
+                for block in self._text.blocks(body, Levels())
             ]
             if cell.get("hMerge") not in YES and cell.get("vMerge") not in YES:
                 across, down = (max(int(cell.get(span, 1)), 1) for span in ("gridSpan", "rowSpan"))

@@ -12,7 +12,25 @@ from recast_engines.shared.ooxml import Package
 BULLETS = ("{*}buNone", "{*}buChar", "{*}buAutoNum", "{*}buBlip")
 FURNITURE = ("dt", "ftr", "hdr", "sldNum")
 TITLES = ("title", "ctrTitle")
-Levels = dict[tuple[int, str], Element]  # the "bullet" and the text's "fill" of each, from 0
+
+
+class Levels(NamedTuple):
+    """What a style says of the levels of paragraphs, which count from 0."""
+
+    bullets: dict[int, Element] = {}
+    unfilled: dict[int, bool] = {}
+
+    def under(self, style: Element | None) -> "Levels":
+        """With what a nearer style says."""
+        if style is None or not len(style):
+            return self
+        bullets, unfilled = dict(self.bullets), dict(self.unfilled)
+        for level in style:
+            if (name := drawingml.name(level)).startswith("lvl"):
+                bullets.update((int(name[3]) - 1, bullet) for bullet in level.iterchildren(*BULLETS))
+                if (fill := drawingml.fill(level.find("{*}defRPr"))) is not None:
+                    unfilled[int(name[3]) - 1] = drawingml.is_empty(fill)
+        return Levels(bullets, unfilled)
 
 
 class Inherited(NamedTuple):
@@ -27,14 +45,16 @@ class Template:
     def __init__(self, root: Element | None, master: "Template | None" = None) -> None:
         self._master = master
         styles = () if root is None else root.iterfind("{*}txStyles/*")
-        self._styles = {drawingml.name(style).removesuffix("Style"): levels(style) for style in styles}
+        self._styles = {
+            drawingml.name(style).removesuffix("Style"): Levels().under(style) for style in styles
+        }
         marks = () if root is None else root.iter("{*}ph")
         self._shapes = [(mark, next(mark.iterancestors("{*}sp", "{*}pic"), mark)) for mark in marks]
         self._inherited = cache(self._find)
 
     def passed_to(self, shape: Element) -> Inherited:
         if (mark := shape.find(PLACEHOLDER)) is None:
-            return Inherited("", None, {})
+            return Inherited("", None, Levels())
         return self._inherited(mark.get("type", ""), mark.get("idx"))
 
     def _find(self, type: str, index: str | None) -> Inherited:
@@ -49,12 +69,12 @@ class Template:
         if self._master:
             above = self._master._inherited(type, None)
         else:
-            above = Inherited(_role(type), None, self._styles.get(_role(type), {}))
+            above = Inherited(_role(type), None, self._styles.get(_role(type), Levels()))
         if not matches:
-            return above._replace(levels={}) if type == "subTitle" else above
+            return above._replace(levels=Levels()) if type == "subTitle" else above
         shape = matches[0][1]
-        own = levels(shape.find("{*}txBody/{*}lstStyle"))
-        return Inherited(above.role, box(frame(shape)) or above.box, above.levels | own)
+        levels = above.levels.under(shape.find("{*}txBody/{*}lstStyle"))
+        return Inherited(above.role, box(frame(shape)) or above.box, levels)
 
 
 class Templates:
@@ -68,16 +88,6 @@ class Templates:
         master = self._package.first_related(part, "slideMaster") if part and is_layout else None
         root = drawingml.read(self._package, part) if part else None
         return Template(root, self._template(master, False) if is_layout else None)
-
-
-def levels(style: Element | None) -> Levels:
-    found: Levels = {}
-    for level in () if style is None else style:
-        if (name := drawingml.name(level)).startswith("lvl"):
-            bullet, look = (next(level.iterchildren(*tags), None) for tags in (BULLETS, ["{*}defRPr"]))
-            own = {"bullet": bullet, "fill": drawingml.fill(look)}
-            found |= {(int(name[3]) - 1, what): each for what, each in own.items() if each is not None}
-    return found
 
 
 def frame(shape: Element) -> Element | None:

@@ -13,7 +13,7 @@ SMALLEST_USUAL, TIGHTEST = 1200, 1.15  # a text size in hundredths of a point, a
 
 def unfilled(body: Element, levels: Levels) -> Iterator[Element]:
     """Those that inherit an empty fill."""
-    empty = {level for (level, what), each in levels.items() if what == "fill" and drawingml.is_empty(each)}
+    empty = [level for level, unfilled in levels.unfilled.items() if unfilled]
     for paragraph in body.iterchildren("{*}p") if empty else ():
         look = paragraph.find("{*}pPr")
         if (0 if look is None else int(look.get("lvl", 0))) in empty:
