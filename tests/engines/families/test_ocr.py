@@ -16,6 +16,7 @@ from recast.messages.output import Output
 from recast_engines import Engines
 from recast_engines.interruptions import TooHeavy
 from recast_engines.shared import scans
+from recast_engines.shared.pdf_objects import at
 from tests.engines.pdfs import build, form, packed, stream, words
 from tests.engines.samples import codes, look, page_texts, refused
 
@@ -32,9 +33,9 @@ SEARCHABLE = {"format": "pdf", "ocr": True}
 WHOLE_PAGE = "q 300 0 0 300 0 0 cm /S Do Q "
 
 
-def scan(text=ENGLISH, size=(840, 840), at=(60, 200)):
+def scan(text=ENGLISH, size=(840, 840), corner=(60, 200)):
     """At 200 dpi, it fills a page of `build`."""
-    ink = pyvips.Image.text(text, font="Liberation Serif 12", dpi=200).embed(*at, *size)
+    ink = pyvips.Image.text(text, font="Liberation Serif 12", dpi=200).embed(*corner, *size)
     return Image.frombytes("L", size, bytes(ink.invert().write_to_memory()))
 
 
@@ -64,9 +65,7 @@ def saved(first, *rest, format="TIFF", **options):
 
 def pictures_in(source):
     with pikepdf.open(source) as pdf:
-        return sorted(
-            each.read_raw_bytes() for each in pdf.objects if getattr(each, "Subtype", 0) == "/Image"
-        )
+        return sorted(each.read_raw_bytes() for each in pdf.objects if at(each, "/Subtype") == "/Image")
 
 
 def text_of(result, output=0):
@@ -226,7 +225,7 @@ def test_a_photo_gives_no_text_and_a_poor_scan_a_warning(convert):
 
 
 def test_a_fax_and_a_photo_in_shadow(convert):
-    page = scan(size=(840, 160), at=(60, 60))
+    page = scan(size=(840, 160), corner=(60, 60))
     fax = page.resize((840, 80), Image.LANCZOS).point(lambda level: 255 * (level > 150), "1")
     fax.save(file := io.BytesIO(), "TIFF", compression="group3", dpi=(204, 98))
     shadow = Image.linear_gradient("L").rotate(90).resize(page.size).point(lambda level: 80 + level // 2)

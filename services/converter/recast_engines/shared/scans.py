@@ -41,7 +41,7 @@ def stays_unread(page: pypdfium2.PdfPage, text: str, target: Target, task: Task)
 
 
 def needs_ocr(page: pypdfium2.PdfPage, characters: int) -> bool:
-    """`characters` is the length of its text without spaces, which settles the matter for an ordinary page."""
+    """`characters` counts its text without spaces, which settles the matter for an ordinary page."""
     if characters > STAMP_CHARACTERS:
         return False
     whole = Box(*page.get_bbox())

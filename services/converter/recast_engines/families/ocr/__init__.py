@@ -148,7 +148,7 @@ def _write(source: Source, work: Work, layers: dict[int, layer.Layer], font: Fon
         if layers:
             layer.add(pdf, layers, font)
         if whole:
-            save(pdf, path)
+            save(pdf, path, pack=False)
             source.warn_if_signed(task)
         else:
             from recast_engines.shared.excerpts import write_excerpt

@@ -21,6 +21,7 @@ from recast_engines.task import MEGA
 PAGE_MEGAPIXELS, MOST_MEGAPIXELS = 4, 30
 LONGEST_SIDE = 30_000  # Tesseract counts in 16 bits
 PAGES_AN_OPENING = 10  # PDFium keeps every picture that it has loaded until the file is closed
+OPAQUE = 200  # of 255
 WRITTEN_ON = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_WATERMARK)
 
 
@@ -68,16 +69,18 @@ class Pages:
 
     def draw(self, scan: Scan, zoom: float) -> Image.Image:
         size = max(1, round(scan.width * zoom)), max(1, round(scan.height * zoom))
-        with self._page(scan.number) as page:
-            things = scans.things(page)
-            with scans.left_out([thing for thing in things if thing.kind == raw.FPDF_PAGEOBJ_TEXT]):
+        with self._page(scan.number) as page, ExitStack() as opened:
+            things, written, others = scans.things(page), list[Handle](), list[Handle]()
+            for index in range(raw.FPDFPage_GetAnnotCount(page)):
+                opened.callback(raw.FPDFPage_CloseAnnot, annotation := raw.FPDFPage_GetAnnot(page, index))
+                (written if _is_written_on(annotation) else others).append(annotation)
+            runs = [thing for thing in things if thing.kind == raw.FPDF_PAGEOBJ_TEXT]
+            with scans.left_out(runs), _hidden(written):
                 picture = _render(page, size, raw.FPDFBitmap_Gray, (255, 255, 255, 255))
-            if _keep_written_annotations(page):
-                # Their text is known, and what they cover must stay covered.
-                with scans.left_out(things):
+            if written:  # their text is known, but what they cover must stay covered
+                with scans.left_out(things), _hidden(others):
                     ink = _render(page, size, raw.FPDFBitmap_BGRA, (0, 0, 0, 0)).getchannel("A")
-                picture.paste(255, mask=ink.point(lambda opacity: min(255, opacity * opacity // 160)))
-                self._loads = 0  # the next page comes from a file whose annotations are as they were
+                picture.paste(255, mask=ink.point(lambda opacity: 255 * (opacity > OPAQUE)))
             return picture
 
     @contextmanager
@@ -133,15 +136,13 @@ def _render(page: pypdfium2.PdfPage, size: tuple[int, int], kind: int, paper: tu
         return picture
 
 
-def _keep_written_annotations(page: pypdfium2.PdfPage) -> bool:
-    """Hide every annotation but those with text of their own, and say whether there are such."""
-    annotations = [raw.FPDFPage_GetAnnot(page, index) for index in range(raw.FPDFPage_GetAnnotCount(page))]
-    written = [_is_written_on(each) for each in annotations]
-    for annotation, keep in zip(annotations, written, strict=True):
-        if any(written) and not keep:
-            raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN)
-        raw.FPDFPage_CloseAnnot(annotation)
-    return any(written)
+@contextmanager
+def _hidden(annotations: list[Handle]) -> Iterator[None]:
+    with ExitStack() as restore:
+        for each in annotations:
+            restore.callback(raw.FPDFAnnot_SetFlags, each, raw.FPDFAnnot_GetFlags(each))
+            raw.FPDFAnnot_SetFlags(each, raw.FPDF_ANNOT_FLAG_HIDDEN)
+        yield
 
 
 def _is_written_on(annotation: Handle) -> bool:

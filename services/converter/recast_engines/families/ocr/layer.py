@@ -21,7 +21,8 @@ from recast_engines.families.ocr.reading import Reading
 from recast_engines.shared.pdf_objects import at, members
 
 FONT_NAME = "/RecastOcr"
-SAME_SIZE = 1.3  # lines whose sizes differ by less are taken to be in the same type
+# A line whose size differs by less from that of its paragraph, or of the page, is in the same type.
+AS_PARAGRAPH, AS_PAGE = 1.3, 1.15
 LEVEL_SLOPE = 0.003
 MOST_CLIMB, MOST_OFFSET = 0.45, 0.45  # in sizes: from end to end of a line, and away from its words
 LEFT_TO_RIGHT = re.compile(r"[0-9A-Za-z٠-٩۰-۹]+(?:[.,:/@-][0-9A-Za-z٠-٩۰-۹]+)*|.")
@@ -93,8 +94,8 @@ def _sizes(lines: list[Line]) -> Iterator[float]:
     body = median(line.size for line in lines for _ in line.words)
     for line in lines:
         size = line.size
-        for usual in median(paragraphs[line.paragraph]), body:
-            size = usual if 1 / SAME_SIZE < size / usual < SAME_SIZE else size
+        for usual, factor in (median(paragraphs[line.paragraph]), AS_PARAGRAPH), (body, AS_PAGE):
+            size = usual if 1 / factor < size / usual < factor else size
         yield size
 
 

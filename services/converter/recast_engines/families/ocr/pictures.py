@@ -1,7 +1,7 @@
 """Making a grey picture of a page easy to read."""
 
 import math
-from itertools import pairwise
+from array import array
 from typing import NamedTuple
 
 from PIL import Image, ImageChops, ImageFilter, ImageMath, ImageOps
@@ -13,7 +13,7 @@ PATCH = 16  # pixels: a few of these always reach the paper beside a letter
 LEAST_CONTRAST = 24
 DARKEST_PAPER = 0.3  # of the lightest
 MOST_SKEW, LEAST_SKEW = 20, 1  # degrees; Tesseract follows a line that is nearly level
-STRIPS, PROFILE_ROWS = 32, 600
+STRIPS, PROFILE_ROWS = 64, 500
 SAMPLE_LINES, SAMPLE_LENGTH, SAMPLE_SIZE = 3, 22, 32  # the length in sizes of its letters
 
 
@@ -74,6 +74,21 @@ def sample(picture: Image.Image, lines: list[Line]) -> Image.Image:
     return sheet
 
 
+def with_bullet(line: Line, picture: Image.Image) -> Line:
+    """The models know no bullets, and take one for such a character as "e" or "©"."""
+    first, *rest = line.words
+    left, top, right, bottom = first.box
+    narrow, wide = sorted((right - left, bottom - top))
+    if rest and len(first.text) <= 2 and line.size / 6 < narrow and wide < min(narrow * 1.4, line.size * 0.6):
+        dot = picture.crop(first.box)
+        middle = dot.crop(
+            (dot.width // 4, dot.height // 4, dot.width - dot.width // 4, dot.height - dot.height // 4)
+        )
+        if _level(middle, 0.95) < 128 and _level(dot, 0.6) < 128:
+            return line._replace(words=[first._replace(text="•"), *rest])
+    return line
+
+
 def _level(picture: Image.Image, share: float) -> int:
     """The grey that this share of the pixels is darker than."""
     left = share * picture.width * picture.height
@@ -85,15 +100,15 @@ def _level(picture: Image.Image, share: float) -> int:
 
 def _sharpest(ink: Image.Image) -> tuple[float, float]:
     """Seen along its lines, print is a row of sharp stripes. Returns how sharp, and at what angle."""
-    strips = ink.resize((STRIPS, ink.height), Image.Resampling.BOX)
+    strips = ink.resize((STRIPS, ink.height), Image.Resampling.BOX).convert("F")
 
     def along(degrees: float) -> tuple[float, float]:
         step = math.tan(math.radians(degrees)) * ink.width / STRIPS
         sheared = strips.transform(
             strips.size, Image.Transform.AFFINE, (1, 0, 0, step, 1, -step * STRIPS / 2)
         )
-        rows = sheared.resize((1, ink.height), Image.Resampling.BOX).tobytes()
-        return sum((a - b) ** 2 for a, b in pairwise(rows)) * ink.width, degrees
+        rows = array("f", sheared.reduce((STRIPS, 1)).tobytes())
+        return sum((a - b) ** 2 for a, b in zip(rows, rows[3:], strict=False)) * ink.width, degrees
 
     rough = [along(degrees) for degrees in range(-MOST_SKEW, MOST_SKEW + 1)]
     best = max(along(max(rough)[1] + fifths / 5) for fifths in range(-4, 5))

@@ -93,7 +93,8 @@ class Reader:
 
     def _read(self, way: Way) -> Reading:
         self._picture = pictures.turned(self._page, degrees := way.turn + self._skew)
-        lines = pool.read(self._picture, way.languages, self._mode)
+        found = pool.read(self._picture, way.languages, self._mode)
+        lines = [pictures.with_bullet(line, self._picture) for line in found]
         return Reading(way, lines, self._picture.size, self._zoom, degrees)
 
     def _better_way(self, reading: Reading) -> Way:
