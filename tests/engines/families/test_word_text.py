@@ -266,15 +266,33 @@ def test_a_pasted_scan_is_read_by_ocr(convert):
     assert codes(convert(file, {"format": "txt", "ocr": False})) == ["no_text_layer"]
 
 
+def test_pages_are_those_of_print_and_all_of_them_are_counted(convert):
+    # Where the numbering starts again, LibreOffice lays out a blank page that it does not print.
+    end = '<w:sectPr><w:pgNumType w:start="1"/></w:sectPr>'
+    body = paragraph("One", look=end) + paragraph("Two", look=end) + paragraph("Three")
+    result = convert(docx(body, settings="<w:evenAndOddHeaders/>"), {"format": "txt", "pages": 2})
+    assert (lines_of(result), result.source_info.pages) == (["Two"], 3)
+
+
+def test_an_older_format_is_read_through_docx_with_its_saved_results(convert):
+    file = (
+        rb"{\rtf1{\fonttbl{\f0 No Such Font;}}{\pard\outlinelevel0 Letter\par}"
+        rb"\pard\f0 Of {\field{\*\fldinst DATE}{\fldrslt 1999}}\par}"
+    )
+    result = convert(file, "md")
+    assert (lines_of(result), codes(result)) == (["# Letter", "Of 1999"], [])
+
+
 @pytest.mark.parametrize(
     ("body", "output", "code"),
     [
         (paragraph("Cut") + "<w:p>", "md", "corrupt_input"),
         (paragraph("Cut") + " " * 2 * PIECE_BYTES + "<w:p>", "md", "corrupt_input"),
+        (table(*[row("a") + " " * PIECE_BYTES] * 4, "<w:tr>"), "md", "corrupt_input"),
         ("<w:tbl><w:tr><w:tc>" * 400 + "</w:tc></w:tr></w:tbl>" * 400, "md", "limit_exceeded"),
         (paragraph("One"), {"format": "html", "pages": 1}, "unsupported_conversion"),
     ],
-    ids=["damaged", "long and damaged", "nested", "pages"],
+    ids=["damaged", "long and damaged", "damaged in a long table", "nested", "pages"],
 )
 def test_refusals(convert, body, output, code):
     with pytest.raises(RequestError) as refusal:

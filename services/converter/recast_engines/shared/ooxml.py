@@ -94,9 +94,15 @@ class Package(zipfile.ZipFile):
 @contextmanager
 def opened(path: Path, task: Task) -> Iterator[Package]:
     """Whatever cannot be read or parsed while it is open means that the source is damaged."""
-    try:  # both XML libraries raise a kind of SyntaxError
-        with Package(path) as archive:
-            yield archive
+    with as_damage(task), Package(path) as archive:
+        yield archive
+
+
+@contextmanager
+def as_damage(task: Task) -> Iterator[None]:
+    try:
+        yield
+    # Both XML libraries raise a kind of SyntaxError.
     except (zipfile.BadZipFile, zlib.error, EOFError, ExpatError, SyntaxError, ValueError) as error:
         raise corrupt(task.format) from error
 

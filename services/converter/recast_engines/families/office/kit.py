@@ -52,7 +52,9 @@ class DocumentCalls(ctypes.Structure):
         ("destroy", CFUNCTYPE(None, c_void_p)),
         ("saveAs", CFUNCTYPE(c_int, c_void_p, c_char_p, c_char_p, c_char_p)),
         ("getDocumentType", CFUNCTYPE(c_int, c_void_p)),
-        ("forParts", c_void_p * 10),
+        ("getParts", c_void_p),
+        ("getPartPageRectangles", CFUNCTYPE(c_void_p, c_void_p)),
+        ("forParts", c_void_p * 8),
         ("registerCallback", CFUNCTYPE(None, c_void_p, Callback, c_void_p)),
         ("forInput", c_void_p * 2),
         ("postUnoCommand", CFUNCTYPE(None, c_void_p, c_char_p, c_char_p, c_int)),
@@ -113,6 +115,14 @@ class Document(ABC):
     @property
     @abstractmethod
     def kind(self) -> str: ...
+
+    def page_sizes(self) -> list[tuple[int, int]]:
+        """Of a text document that has been laid out. A blank page that LibreOffice put in has no size."""
+        if not (answer := self._calls.getPartPageRectangles(self._handle)):
+            return []
+        rectangles = ctypes.string_at(answer)
+        ctypes.CDLL(None).free(c_void_p(answer))
+        return [(int(across), int(down)) for across, down in re.findall(rb"(\d+), (\d+)(?:;|$)", rectangles)]
 
     def save(self, path: Path, options: Options) -> None:
         """Export in the format of the path's extension, with the export filter's own options."""

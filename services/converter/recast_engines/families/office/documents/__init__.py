@@ -52,6 +52,12 @@ def pdf_options(document: kit.Document, target: Target, task: Task) -> kit.Optio
     return {"IsSkipEmptyPages": False} if document in _with_blank_pages else {}
 
 
+def finish(document: kit.Document, target: Target, task: Task) -> None:
+    """To print any page, LibreOffice has laid out all of them."""
+    if target.format == "pdf" and target.options.pages and (sizes := document.page_sizes()):
+        task.describe(pages=len(sizes) if document in _with_blank_pages else sum(map(all, sizes)))
+
+
 class _Reading:
     def __init__(self, targets: list[Target], task: Task) -> None:
         self._targets, self._task = targets, task

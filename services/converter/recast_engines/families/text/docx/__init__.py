@@ -30,7 +30,7 @@ def read(task: Task, target: Target) -> Iterator[Block]:
         reading, shown = Reading(document, task, target), margins.shown(document)
         if headers := _once(shown["header"], reading):
             yield from (*headers, Rule())
-        yield from Story(reading, document.main).blocks(body.nodes(document, hiding))
+        yield from Story(reading, document.main).blocks(body.nodes(document, hiding, task))
         if footers := _once(shown["footer"], reading):
             yield from (Rule(), *footers)
         for label, part, note in reading.notes.cited():
@@ -47,7 +47,7 @@ def _merge_embedded_text(document: wordml.Document, task: Task) -> None:
     """A web page, an RTF file or the like that Word puts in place when it opens the document."""
     for part in document.stories:
         for relationship in document.archive.relationships(part).values():
-            if relationship.kind.lower() == "afchunk" and relationship.external:
+            if relationship.kind.lower() in ("afchunk", "subdocument") and relationship.external:
                 task.warn("link_blocked", "The document links to content outside it, which was not loaded.")
             elif relationship.kind.lower() == "afchunk":
                 task.need("chunks", task.targets)

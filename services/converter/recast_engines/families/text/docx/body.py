@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from recast_engines.shared import trees, wordml
+from recast_engines.shared import ooxml, trees, wordml
 from recast_engines.shared.hidden.docx import Hiding
 from recast_engines.shared.trees import Node
 from recast_engines.shared.wordml import NAMESPACE, STRICT, W
+from recast_engines.task import Task
 
 PIECE_BYTES = 1 << 18
 WHOLE = "whole"  # an attribute that is the same in every piece of one table
@@ -17,12 +18,15 @@ TABLE_SETTINGS = (f"{W}tblPr", f"{W}tblGrid")
 LOST_MARKS = (f"{W}del", f"{W}moveFrom", f"{W}vanish")
 
 
-def nodes(document: wordml.Document, hiding: Hiding) -> Iterator[Node]:
+def nodes(document: wordml.Document, hiding: Hiding, task: Task) -> Iterator[Node]:
     """Its paragraphs, tables and the like. A long table comes as several."""
-    for piece, xml in pieces(document):
-        document.hold(document.main, piece, xml)
-        hiding.treat(document.main)
-        yield from piece
+    with ooxml.as_damage(task):  # a long table's rows are read while they are written
+        for piece, xml in pieces(document):
+            if piece.getroottree().docinfo.doctype:
+                raise ValueError("Word allows no entities, and the parser expands none")
+            document.hold(document.main, piece, xml)
+            hiding.treat(document.main)
+            yield from piece
 
 
 def pieces(document: wordml.Document) -> Iterator[tuple[Node, bytes]]:
@@ -52,14 +56,12 @@ def pieces(document: wordml.Document) -> Iterator[tuple[Node, bytes]]:
 
 
 def _finished(body: Node, name: str) -> Node:
-    """Take out what the parser is done with, which is all but the last child, or the last row."""
+    """Take out what the parser is done with, which is all but the last child, or a long table's last row."""
     piece = body.makeelement(BODY, nsmap=body.nsmap)
     *done, last = list(body) or [piece]
-    rows = [row for row in last[:-1] if row.tag not in TABLE_SETTINGS] if last.tag == TABLE else []
-    if not rows and done and _may_join_next(done[-1]):
-        return piece
-    piece.extend(done)
-    if rows:
+    if done:
+        piece.extend(done if last.tag == TABLE or not _may_join_next(done[-1]) else [])
+    elif last.tag == TABLE and (rows := [row for row in last[:-1] if row.tag not in TABLE_SETTINGS]):
         last.set(WHOLE, last.get(WHOLE, name))
         table = trees.add(piece, TABLE, dict(last.attrib))
         table.extend([*map(copy.deepcopy, last.iterchildren(*TABLE_SETTINGS)), *rows])

@@ -86,6 +86,8 @@ class Story:
             self.reading.large_pictures += large_pictures
 
     def _cell(self, cell: Node) -> list[Block]:
+        if (holder := cell.getparent()).tag == f"{W}sdtContent":
+            self.reading.controls.fill(holder.getparent())
         lines = list(self._lines(cell))
         match lines:
             case [Line(Paragraph() as block, None, _, False)]:

@@ -35,8 +35,10 @@ def blocks(pieces: Iterator[Node], read: Read) -> Iterable[Block]:
         columns = min(max([1, len(first.findall(f"{W}tblGrid/*")), *widths]), WIDEST)
         return [Table((_cut(row, columns) for row in rows), columns, *traits)]
     held = list(rows)
-    if all(cell.start == 0 for row in held for cell in row) and len(held) == 1:  # only a frame
-        return [block for cell in held[0] for block in cell.blocks]
+    if all(cell.start == 0 for row in held for cell in row):
+        inside = [block for row in held for cell in row for block in cell.blocks]
+        if len(held) == 1 or not all(isinstance(block, Paragraph) for block in inside):  # it is only layout
+            return inside
     if not any(cell.blocks for row in held for cell in row):
         return []
     # Rows of uneven widths give Word's grid lines at which no cell starts.
