@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from recast.errors import RequestError
 from recast_engines.families.text.docx.body import PIECE_BYTES
 from recast_engines.shared import numerals
-from tests.engines.samples import codes, picture, zipped
+from tests.engines.samples import codes, corpus, picture, zipped
 from tests.engines.word import (
     BY,
     NOTE_LINES,
@@ -107,6 +107,12 @@ def test_labels_are_those_that_word_shows(convert):
         *("# Article II Fees", "- 2.1 Third", "# Annex"),
         *("1. one", "   - dot", "2. two", "Between", "7. seven", "8. eight"),
     ]
+
+
+def test_a_real_paper(convert):
+    lines = lines_of(convert(corpus("../samples/text/headings.docx"), "md"))
+    assert {"# Abstract", "# Introduction"} < set(lines)
+    assert any("49e168b7-d2ae-407f-a055-2167576f39a1 |" in line for line in lines)
 
 
 def test_numerals():
