@@ -116,14 +116,6 @@ class Document(ABC):
     @abstractmethod
     def kind(self) -> str: ...
 
-    def page_sizes(self) -> list[tuple[int, int]]:
-        """Of a text document that has been laid out. A blank page that LibreOffice put in has no size."""
-        if not (answer := self._calls.getPartPageRectangles(self._handle)):
-            return []
-        rectangles = ctypes.string_at(answer)
-        ctypes.CDLL(None).free(c_void_p(answer))
-        return [(int(across), int(down)) for across, down in re.findall(rb"(\d+), (\d+)(?:;|$)", rectangles)]
-
     def save(self, path: Path, options: Options) -> None:
         """Export in the format of the path's extension, with the export filter's own options."""
         types = {str: "string", int: "long", bool: "boolean"}
@@ -157,6 +149,14 @@ class Windowed(Document):
         url, format = path.as_uri().encode(), path.suffix[1:].encode()
         if not self._calls.saveAs(self._handle, url, format, options.encode() or None):
             raise self._office.error()
+
+    def page_sizes(self) -> list[tuple[int, int]]:
+        """Of a text document that has been laid out. A blank page that LibreOffice put in has no size."""
+        if not (answer := self._calls.getPartPageRectangles(self._handle)):
+            return []
+        rectangles = ctypes.string_at(answer)
+        ctypes.CDLL(None).free(c_void_p(answer))
+        return [(int(across), int(down)) for across, down in re.findall(rb"(\d+), (\d+)(?:;|$)", rectangles)]
 
     def run(self, command: str) -> bool:
         """Carry out a command of the menus, on LibreOffice's own thread. Returns whether it was taken."""

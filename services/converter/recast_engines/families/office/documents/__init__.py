@@ -54,7 +54,8 @@ def pdf_options(document: kit.Document, target: Target, task: Task) -> kit.Optio
 
 def finish(document: kit.Document, target: Target, task: Task) -> None:
     """To print any page, LibreOffice has laid out all of them."""
-    if target.format == "pdf" and target.options.pages and (sizes := document.page_sizes()):
+    in_part = target.format == "pdf" and target.options.pages
+    if in_part and isinstance(document, kit.Windowed) and (sizes := document.page_sizes()):
         task.describe(pages=len(sizes) if document in _with_blank_pages else sum(map(all, sizes)))
 
 
