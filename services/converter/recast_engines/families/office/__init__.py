@@ -99,8 +99,8 @@ def _export(document: kit.Document, targets: list[Target], task: Task) -> None:
 
 def _warn(document: kit.Document, printed: set[str], task: Task) -> None:
     if task.format in BINARY:
-        links.warn_of_any(account(document), task)
-        undrawable.warn_of_binary(account(document), task)
+        has_links = links.warn_of_any(account(document), task)
+        undrawable.warn_of_binary(account(document), task, has_links=has_links)
     elif task.format == "rtf":
         undrawable.warn_of_rtf(task)
     if typefaces.may_be_stand_ins(printed):

@@ -46,14 +46,16 @@ def cut(archive: Package, task: Task) -> dict[str, bytes]:
     return {name: part for name, part in changed.items() if part}
 
 
-def warn_of_any(odf: Path, task: Task) -> None:
+def warn_of_any(odf: Path, task: Task) -> bool:
     """For the binary formats, most of whose links show in LibreOffice's account of the file."""
-    if _has_linked_drawing(task.source):
-        _warn(task)
     with packages.opened(odf, task) as archive:
-        for content in map(archive.read, ODF_PARTS):
-            if _cut_odf(content) or (task.format == "doc" and EMPTY_PICTURE in content):
-                _warn(task)
+        found = _has_linked_drawing(task.source) or any(
+            _cut_odf(content) or (task.format == "doc" and EMPTY_PICTURE in content)
+            for content in map(archive.read, ODF_PARTS)
+        )
+    if found:
+        _warn(task)
+    return found
 
 
 def _has_linked_drawing(source: Path) -> bool:

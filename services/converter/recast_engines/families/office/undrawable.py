@@ -41,10 +41,10 @@ def warn(archive: Package, task: Task) -> None:
     _warn(found, task)
 
 
-def warn_of_binary(account: Path, task: Task) -> None:
-    """A doc, an xls or a ppt, by what LibreOffice made of it."""
+def warn_of_binary(account: Path, task: Task, *, has_links: bool) -> None:
+    """A doc, an xls or a ppt, by what LibreOffice made of it. A linked picture looks like a damaged one."""
     with packages.opened(account, task) as archive:
-        _warn(_in_account(archive), task)
+        _warn((each for each in _in_account(archive) if not (has_links and each == UNREADABLE_PICTURE)), task)
 
 
 def warn_of_rtf(task: Task) -> None:
