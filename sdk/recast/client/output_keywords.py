@@ -27,7 +27,7 @@ class OutputKeywords(TypedDict, total=False):
     scripts: bool | None
     """Whether a web page's scripts run before it is printed; they do if unset."""
     hidden: bool | None
-    """Include what the source hides; false also leaves out hidden rows and columns."""
+    """Include what the source hides; false also leaves out hidden rows, columns and values."""
     ocr: bool | None
     """Read the pages that have no text; if unset, on for txt and md and off for pdf."""
     language: str | None

@@ -90,7 +90,8 @@ class Output(Input):
             In("table", reads=(*formats.READABLE_WORKBOOKS, "html", "html-zip")),
         ),
     ] = Field(
-        None, description="Include what the source hides; false also leaves out hidden rows and columns."
+        None,
+        description="Include what the source hides; false also leaves out hidden rows, columns and values.",
     )
     ocr: Annotated[
         bool | None, Applies(replace(OCR, selects=True), In(reads=("pdf", "docx"), writes=("txt", "md")))
