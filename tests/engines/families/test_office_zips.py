@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from recast.errors import ErrorCode
 from tests.engines import samples
 
 
@@ -50,3 +51,12 @@ def test_it_is_printed(convert, flaw):
     for source in samples.document("Hello"), samples.saved(samples.workbook(["Hello"])):
         [[pdf]] = convert(FLAWS[flaw](source), "pdf").files
         assert samples.page_texts(pdf) == ["Hello"]
+
+
+def test_a_missing_sheet_or_slide_is_damage(convert):
+    (book := samples.workbook(["Text"])).create_sheet().append(["More"])
+    for file, part in (book, "xl/worksheets/sheet2.xml"), (samples.slides("A", "B"), "ppt/slides/slide2.xml"):
+        parts = samples.unzipped(samples.saved(file))
+        del parts[part]
+        with samples.refused(ErrorCode.CORRUPT_INPUT):
+            convert(samples.zipped(parts), "pdf")

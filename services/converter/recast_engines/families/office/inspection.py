@@ -7,8 +7,8 @@ from xml.parsers import expat
 from recast_engines.families.office import undrawable
 from recast_engines.families.office.packages import ZIPPED, opened
 from recast_engines.families.office.typefaces import characters
-from recast_engines.shared.ooxml import Package
-from recast_engines.task import Task
+from recast_engines.shared.ooxml import Package, relationship_id
+from recast_engines.task import Task, corrupt
 
 CHUNK_BYTES = 1 << 18
 
@@ -39,6 +39,8 @@ def read_through(task: Task) -> set[str]:
         return found
     with opened(task.source, task) as archive:
         # LibreOffice prints what it could read of these, and stops without a word at the first error.
+        if _lacks_a_part(archive, task.format):
+            raise corrupt(task.format)
         content = content_parts(archive, task.format)
         for name in archive.namelist():
             parser = expat.ParserCreate() if name in content else None
@@ -55,6 +57,20 @@ def read_through(task: Task) -> set[str]:
                 parser.Parse(b"", True)
         undrawable.warn(archive, task)
     return found
+
+
+def _lacks_a_part(archive: Package, format: str) -> bool:
+    """Whether a sheet or a slide is listed but missing. LibreOffice would leave it out, or blank."""
+    if format not in ("xlsx", "xlsb", "pptx"):
+        return False
+    missing = {
+        id
+        for id, each in archive.relationships(archive.main).items()
+        if each.kind in ("worksheet", "chartsheet", "slide") and not archive.resolve(archive.main, each)
+    }
+    if not missing or format == "xlsb":
+        return bool(missing)
+    return any(relationship_id(each) in missing for each in archive.parse(archive.main).iter())
 
 
 def content_parts(archive: Package, format: str) -> set[str]:
