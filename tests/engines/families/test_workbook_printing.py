@@ -253,3 +253,26 @@ def test_a_header_spells_the_name_of_the_file_as_it_is(convert):
         sheet.set_header("&F")
 
     assert lines(convert(written(fill), "pdf", name="R&D.xlsx")) == ["R&D.xlsx", "cell"]
+
+
+def test_days_of_early_1900_are_those_that_excel_shows(convert):
+    cells = [
+        (1, "yyyy-mm-dd"),
+        (59, "d/m/yy"),
+        (61, "d/m/yy"),
+        (2.5, 'd "days" h:mm'),
+        (1, "mmm"),
+        (1, "dddd"),
+    ]
+
+    def fill(book, sheet):
+        sheet.set_column(0, 0, 30)
+        for row, (value, code) in enumerate(cells):
+            sheet.write(row, 0, value, book.add_format({"num_format": code}))
+
+    shown = ["1900-01-01", "28/2/00", "1/3/00", "2 days 12:00", "Jan", "Sunday"]
+    source = written(fill)
+    assert lines(convert(source, "pdf")) == shown
+    by_calc = replaced(source, "xl/workbook.xml", b'appName="xl"', b'appName="Calc"')
+    assert lines(convert(by_calc, "pdf"))[0] == "1899-12-31"
+    assert lines(convert(xls(xls_number(0, 1, 1), formats=(0, 14)), "pdf")) == ["1900-01-01"]

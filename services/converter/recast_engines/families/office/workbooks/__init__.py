@@ -17,6 +17,7 @@ from recast_engines.families.office.preparation import prepare
 from recast_engines.families.office.workbooks import (
     cell_pictures,
     dates,
+    early_dates,
     footers,
     hiding,
     losses,
@@ -28,9 +29,12 @@ from recast_engines.families.office.workbooks import (
 from recast_engines.families.office.workbooks.draft import Draft, Sheet
 from recast_engines.families.office.workbooks.results import new_errors, ods, xls, xlsb, xlsx
 from recast_engines.families.office.workbooks.whole_values import Enlarger
+from recast_engines.shared import biff
 from recast_engines.shared.hidden import rule
 from recast_engines.shared.hidden.rule import Hidden
+from recast_engines.shared.number_formats import Calendar
 from recast_engines.shared.ooxml import Package
+from recast_engines.shared.xls_records import Book
 from recast_engines.task import Target, Task
 
 
@@ -63,6 +67,7 @@ class Reading:
         self._keeps_formulas = not (self._printed or self._empties_grid or frozen)
         self._has_formulas = False
         self._unprinted: set[int] = set()
+        self._counts_as_excel = task.format == "xlsb"  # the days of early 1900
 
     def open(self) -> kit.Document:
         task = self._task
@@ -123,6 +128,7 @@ class Reading:
             for sheet in self._sheets_in_output(draft):
                 table_styles.stand_in(draft, sheet.part, self._task)
         if self._printed:
+            self._counts_as_excel = b'appName="Calc"' not in draft.read(draft.archive.main)
             pivots.in_ooxml(draft)
             dates.in_xlsx(draft, self._locale)
             footers.in_xlsx(draft, {"F": f"{self._task.stem}.xlsx"})  # or R&D would print as R%26D
@@ -156,6 +162,7 @@ class Reading:
         if self._drops_comments:
             hiding.drop_comments_of_xls(book.records)
         if self._printed:
+            self._counts_as_excel = Book(biff.xls_stream(self._task.source)).calendar() is Calendar.EXCEL
             pivots.in_xls(book.records)
             footers.in_xls(book.records)
             dates.in_xls(book.records, self._locale)
@@ -175,6 +182,8 @@ class Reading:
         for sheet in self._sheets_in_output(draft):
             losses.warn_of_sparklines(draft.read(sheet.part), self._task)
             reach = enlarger.enlarge(sheet.part)
+            if self._counts_as_excel:
+                early_dates.spell_out(draft, sheet.part, enlarger.styles, self._locale)
             if fit is not False:
                 wide_sheets.fit(draft, sheet, reach, fit)
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from recast_engines.families.office.workbooks.draft import TRUE
+from recast_engines.families.office.workbooks import dates
+from recast_engines.families.office.workbooks.draft import TRUE, Draft, attributes, element
 
 # As much of the built-in formats as tells their width. The others are Asian dates and times.
 BUILT_IN = {
@@ -43,6 +44,9 @@ DIGITS = {
     "liberation sans": 0.556,
 }
 WIDE_DIGIT, BOLD = 0.62, 1.07
+
+STYLES = re.compile(rb"<cellXfs\b[^>]*>(.*?)(?=</cellXfs>)", re.DOTALL)
+STYLE = re.compile(rb"<xf\b([^>]*?)(?:/>|>(.*?)</xf>)", re.DOTALL)
 
 
 class Style(NamedTuple):
@@ -91,6 +95,27 @@ def read(styles: bytes, short_dates: set[str]) -> list[Style]:
         indent = 1.8 * float(placing.get("indent", 0))
         found.append(Style(code, code in short_dates, scale, indent, adapts, side, wraps, other, _size(font)))
     return found
+
+
+def add_copy(
+    draft: Draft, index: int, *, wraps: bool = False, number_format: tuple[int, str] | None = None
+) -> int:
+    """Returns the index of the changed copy, or that of the style if the file has none such."""
+    for part in draft.related("styles"):
+        styles = draft.read(part)
+        if not (listed := STYLES.search(styles)) or index >= len(each := STYLE.findall(listed[1])):
+            continue
+        own, inner = attributes(each[index][0]), each[index][1]
+        if wraps:
+            placing = attributes(b"".join(re.findall(rb"<alignment\b[^>]*", inner))) | {"wrapText": "1"}
+            own, inner = own | {"applyAlignment": "1"}, element("alignment", placing)
+        before, after = styles[: listed.end()], styles[listed.end() :]
+        if number_format:
+            own |= {"numFmtId": str(number_format[0]), "applyNumberFormat": "1"}
+            before = dates.with_formats(before, dict([number_format]))
+        draft.write(part, before + element("xf", own, end=">") + inner + b"</xf>" + after)
+        return len(each)
+    return index
 
 
 def _digit(font: Element) -> float:

@@ -27,15 +27,19 @@ def codes(locale: str | None) -> dict[int, str]:
     return {DATE: date, DATE_AND_TIME: date + (r"\ h:mm" if locale == "en-US" else r"\ hh:mm")}
 
 
-def in_xlsx(draft: Draft, locale: str | None) -> None:
-    """A format that the file defines itself comes later, and so wins."""
+def with_formats(styles: bytes, formats: dict[int, str]) -> bytes:
+    """Of an xlsx. A format that the file defines itself comes later, and so wins."""
     ours = b"".join(
-        element("numFmt", {"numFmtId": str(id), "formatCode": code}) for id, code in codes(locale).items()
+        element("numFmt", {"numFmtId": str(id), "formatCode": code}) for id, code in formats.items()
     )
+    return LIST.sub(lambda own: b"<numFmts>%b%b</numFmts>" % (ours, own[1] or b""), styles, 1)
+
+
+def in_xlsx(draft: Draft, locale: str | None) -> None:
     for part in draft.related("styles"):
         styles = draft.read(part)
         if USED.search(styles):
-            styles = LIST.sub(lambda own: b"<numFmts>%b%b</numFmts>" % (ours, own[1] or b""), styles, 1)
+            styles = with_formats(styles, codes(locale))
         for name, number in SYSTEM_FORMATS.items():
             styles = styles.replace(name, number)
         draft.write(part, styles)

@@ -4,6 +4,7 @@ import math
 import re
 
 from recast_engines.families.office import kit
+from recast_engines.families.office.workbooks import cell_styles
 from recast_engines.families.office.workbooks.cells import CELL, FITS, Cells, Row, Value
 from recast_engines.families.office.workbooks.columns import MOST_COLUMNS, PADDING, Columns
 from recast_engines.families.office.workbooks.draft import TRUE, Draft, attributes, column_number, element
@@ -16,14 +17,12 @@ STAND_IN = 1.35  # how much wider than a missing font the estimate for its stand
 LINE_SPACING, TALLEST_ROW, ONE_LINE = 1.3, 409, 20  # the last two in points
 SIZES_ROWS_ITSELF = kit.VERSION >= (24, 2)  # 7.4 leaves the rows of an xlsx one line high
 
-STYLES = re.compile(rb"<cellXfs\b[^>]*>(.*?)(?=</cellXfs>)", re.DOTALL)
-STYLE = re.compile(rb"<xf\b([^>]*?)(?:/>|>(.*?)</xf>)", re.DOTALL)
-
 
 class Enlarger:
     def __init__(self, draft: Draft, locale: str | None) -> None:
         self._draft = draft
         self._cells = Cells(draft, locale)
+        self.styles = self._cells.styles
         self._wrapping: dict[int, int] = {}
 
     def enlarge(self, part: str) -> float:
@@ -80,17 +79,11 @@ class Enlarger:
 
     def _wrapping_style(self, index: int) -> int:
         """A copy of a style, with wrapping on."""
-        for part in self._draft.related("styles") if index not in self._wrapping else ():
-            styles = self._draft.read(part)
-            if (listed := STYLES.search(styles)) and index < len(each := STYLE.findall(listed[1])):
-                own, inner = each[index]
-                placing = attributes(b"".join(re.findall(rb"<alignment\b[^>]*", inner))) | {"wrapText": "1"}
-                copy = element("xf", attributes(own) | {"applyAlignment": "1"}, end=">")
-                copy += element("alignment", placing) + b"</xf>"
-                self._draft.write(part, styles[: listed.end()] + copy + styles[listed.end() :])
-                self._wrapping[index] = len(each)
-                self._cells.styles.append(self._cells.styles[index]._replace(wraps=True, adapts=True))
-        return self._wrapping.get(index, index)
+        if index not in self._wrapping:
+            self._wrapping[index] = cell_styles.add_copy(self._draft, index, wraps=True)
+            if self._wrapping[index] != index:
+                self.styles.append(self.styles[index]._replace(wraps=True, adapts=True))
+        return self._wrapping[index]
 
     def _heightened(self, sheet: bytes, columns: Columns) -> bytes:
         """A row that was saved with room for more than one line is taken at its word."""
