@@ -48,6 +48,31 @@ def test_on_a_slide(convert):
     check(convert, samples.saved(deck), shown, unseen, {Hidden.TEXT, Hidden.CROPPED})
 
 
+def test_a_title_goes_only_if_nothing_shows_it(convert):
+    clear = '<a:srgbClr val="FFFFFF"><a:alpha val="0"/></a:srgbClr>'
+    red = '<a:srgbClr val="FF0000"/>'
+    looks = {
+        "Highlighted": [f"<a:highlight {A}>{clear}</a:highlight>"],
+        "Glowing": [NO_FILL, f'<a:effectLst {A}><a:glow rad="60000">{red}</a:glow></a:effectLst>'],
+        "Patterned": [
+            f'<a:pattFill {A} prst="pct50"><a:fgClr>{red}</a:fgClr><a:bgClr>{clear}</a:bgClr></a:pattFill>'
+        ],
+    }
+    heirs = {"Refilled": [f"<a:solidFill {A}>{red}</a:solidFill>"], "Hollow": [OUTLINE], "Layoutword": []}
+    deck = samples.slides()
+    unfilled = f"<a:lvl1pPr {A}><a:defRPr>{NO_FILL}</a:defRPr></a:lvl1pPr>"
+    deck.slide_layouts[1].placeholders[0].element.find(".//{*}lstStyle").append(etree.fromstring(unfilled))
+    for text, look in (looks | heirs).items():
+        title = deck.slides.add_slide(deck.slide_layouts[1 if text in heirs else 5]).shapes.title
+        title.text = text
+        if look:
+            title.text_frame.paragraphs[0].runs[0].font._element.extend(map(etree.fromstring, look))
+    source = samples.saved(deck)
+    check(convert, source, [*looks, "Refilled", "Hollow"], ["Layoutword"], {Hidden.TEXT})
+    [pdf] = convert(source, {"format": "pdf", "hidden": True}).files[0]
+    assert all(samples.look(pdf, page).convert("L").getextrema()[0] < 200 for page in range(6))
+
+
 def test_in_an_odp(convert):
     space = 'xmlns:l="urn:org:documentfoundation:names:experimental:office:xmlns:loext:1.0"'
     looks = {
@@ -92,6 +117,7 @@ def test_in_a_docx(convert):
         "Heirword": '<w:rStyle w:val="Child"/>',
         "Recoloured": '<w:rStyle w:val="Child"/><w:color w:val="FF0000"/>',
         "Hollow": f"<w14:textOutline>{solid('')}</w14:textOutline>{none}",
+        "Outlined": f"<w:outline/>{none}",
     }
     styles = style("Air", none, "character") + style("Child", "", "character", "Air")
     source = docx(paragraph(*(run(f"{text} ", look) for text, look in looks.items())), styles=styles)

@@ -40,14 +40,18 @@ def fill(look: Element | None) -> Element | None:
     return None if look is None else next(look.iterchildren(*FILLS), None)
 
 
-def is_empty(fill: Element) -> bool:
-    """Whether text with this fill cannot be seen. Hollow letters show by their outline."""
+def is_clear(fill: Element) -> bool:
     alphas = [each.get("val", "") for each in fill.iter("{*}alpha")]
     if not alphas and len(fill):
         return False
     stops = len(fill.findall("{*}gsLst/*")) if alphas else 0
     clear = sum(each == "0%" or (each.isdecimal() and int(each) <= FAINTEST) for each in alphas)
-    if name(fill) != "noFill" and clear < (stops or 1):
+    return name(fill) == "noFill" or clear >= (stops or 1)
+
+
+def is_empty(fill: Element) -> bool:
+    """Whether text with this fill cannot be seen. Hollow letters show by their outline."""
+    if not is_clear(fill):
         return False
     return all(fill.getparent().find(f"{{*}}ln/{{*}}{kind}Fill") is None for kind in ("solid", "grad"))
 

@@ -9,7 +9,7 @@ from recast_engines.shared.wordml import W, value
 
 TEXT_FILL = re.compile(rb"textFill\b")
 # Hollow letters show by one of these.
-EFFECTS = ("{*}textOutline/{*}solidFill", "{*}textOutline/{*}gradFill", "{*}glow", "{*}shadow")
+EFFECTS = ("{*}textOutline/{*}solidFill", "{*}textOutline/{*}gradFill", "{*}glow", "{*}shadow", "{*}outline")
 CLEAR = "100000"  # Word's alpha is the transparency
 
 

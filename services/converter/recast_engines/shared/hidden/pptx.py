@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from recast_engines.shared import drawingml
+from recast_engines.shared.hidden.pptx_fills import Fills
 from recast_engines.shared.hidden.rule import Hidden
 from recast_engines.shared.hidden.slides import Element, Slide, fits, misses, parse
 from recast_engines.shared.ooxml import Package, relationship_id
+from recast_engines.shared.placeholders import PLACEHOLDER as PLACEHOLDER
 
 YES, NO = ("1", "true"), ("0", "false")
-PLACEHOLDER = "*/{*}nvPr/{*}ph"  # from a shape
 
 
 def slides(archive: Package) -> dict[str, Slide]:
@@ -19,8 +20,8 @@ def slides(archive: Package) -> dict[str, Slide]:
 def each_slide(archive: Package) -> Iterator[tuple[str, Slide]]:
     main, parts = parse(archive.read(archive.main)), archive.related(archive.main, "slide")
     listed = (parts.get(relationship_id(each) or "") for each in main.iterfind("{*}sldIdLst/{*}sldId"))
-    extent = size(archive)
-    return ((part, _slide(archive, part, extent)) for part in dict.fromkeys(listed) if part)
+    extent, fills = size(archive), Fills(archive)
+    return ((part, _slide(archive, part, extent, fills)) for part in dict.fromkeys(listed) if part)
 
 
 def size(archive: Package) -> list[float]:
@@ -35,8 +36,8 @@ def switched_off(root: Element) -> list[Element]:
     return [mark.getparent().getparent() for mark in marks]
 
 
-def _slide(archive: Package, part: str, size: list[float]) -> Slide:
-    root = parse(archive.read(part))
+def _slide(archive: Package, part: str, size: list[float], fills: Fills) -> Slide:
+    root = parse(xml := archive.read(part))
     slide = Slide(root, skipped=root.get("show") in NO)
     slide.shapes = dict.fromkeys(switched_off(root), Hidden.OBJECTS)
     for shape, box in _boxes(root) if size else ():
@@ -44,7 +45,7 @@ def _slide(archive: Package, part: str, size: list[float]) -> Slide:
             slide.outside.append(shape)
         elif not (box and fits(box, *size)) and shape.find(".//{*}blip") is not None:
             slide.overhangs = True
-    slide.transparent = list(drawingml.empty_fills(root))
+    fills.find(slide, part, xml)
     slide.trimmed = [shape for trim in root.iter("{*}trim") for shape in trim.iterancestors("{*}pic")]
     for relationship in archive.relationships(part).values():
         if relationship.kind in ("notesSlide", "comments") and (name := archive.resolve(part, relationship)):

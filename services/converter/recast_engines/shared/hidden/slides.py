@@ -21,6 +21,8 @@ class Slide:
     shapes: dict[Element, Hidden] = field(default_factory=dict)  # switched off, alone or with their layer
     outside: list[Element] = field(default_factory=list)  # shapes that lie wholly off the slide
     transparent: list[Element] = field(default_factory=list)  # the formatting that makes some text so
+    # Empty fills of text that shows all the same, each with the colour in which it does.
+    faint: dict[Element, Element] = field(default_factory=dict)
     overhangs: bool = False  # a picture may reach over the slide's edge
     trimmed: list[Element] = field(default_factory=list)  # shapes that play only a part of their recording
 

@@ -1,5 +1,7 @@
 """The changes that a pptx needs before LibreOffice reads it."""
 
+from copy import deepcopy
+
 from lxml import etree
 
 from recast_engines.families.office.decks import equations, jumps
@@ -10,6 +12,7 @@ from recast_engines.shared.ooxml import Package, parse_relationships, write_rela
 from recast_engines.task import Target, Task
 
 P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
+A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 THREADS = "http://schemas.microsoft.com/office/2018/10/relationships/comments"
 TITLES = ("title", "ctrTitle")
 # The faces and arrows that PowerPoint makes of ":)" and "-->" as one types, and the usual ticks.
@@ -59,7 +62,7 @@ def _apply_rule(slide: Slide, target: Target) -> bool:
         for shape in slide.shapes:
             del shape.find("*/{*}cNvPr").attrib["hidden"]
         for fill in slide.transparent:
-            fill.getparent().remove(fill)
+            _make_solid(fill, etree.Element(f"{A}schemeClr", val="tx1"))
     else:
         for fill in slide.transparent:
             if any(_role(shape) in TITLES for shape in fill.iterancestors("{*}sp")):
@@ -67,9 +70,17 @@ def _apply_rule(slide: Slide, target: Target) -> bool:
                 text.text = "\N{EN SPACE}" * len(text.text)
         for shape in {*slide.shapes, *titles}:
             shape.getparent().remove(shape)
+    for fill, colour in slide.faint.items():
+        _make_solid(fill, deepcopy(colour))
     for shape in slide.trimmed:  # the PDF would hold the whole recording, so it gets only the poster
         shape.find("*/{*}nvPr").clear()
-    return bool(slide.shapes or titles or slide.trimmed or slide.transparent)
+    return bool(slide.shapes or titles or slide.trimmed or slide.transparent or slide.faint)
+
+
+def _make_solid(fill: Element, colour: Element) -> None:
+    fill.clear()
+    fill.tag = f"{A}solidFill"
+    fill.append(colour)
 
 
 def _fix_fields(root: Element, *, template: bool = False, number: int | None = None) -> bool:

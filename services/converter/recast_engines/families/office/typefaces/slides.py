@@ -7,13 +7,10 @@ from xml.etree.ElementTree import Element
 from recast_engines.families.office.typefaces import theme
 from recast_engines.families.office.typefaces.scripts import scripts_of
 from recast_engines.families.office.typefaces.theme import TAGS, A
+from recast_engines.shared import placeholders
 from recast_engines.shared.ooxml import Package
 
 P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
-PLACEHOLDER = f"{P}nvSpPr/{P}nvPr/{P}ph"
-LIST_STYLE = f"{P}txBody/{A}lstStyle"
-# The master's placeholder from which each type inherits; any other inherits from "body".
-ROLES = {"title": "title", "ctrTitle": "title", "dt": "dt", "ftr": "ftr", "sldNum": "sldNum"}
 THEME_FONTS = {
     f"+{short}-{ending}": (role, script)
     for short, role in (("mj", "major"), ("mn", "minor"))
@@ -37,29 +34,9 @@ def used(archive: Package) -> set[str]:
         named = {font for cell in slide.iter(f"{A}tc") for font in _fonts(cell, defaults)}
         for shape in slide.iter(f"{P}sp"):
             if shape.find(f"{P}nvSpPr/{P}cNvPr[@hidden='1']") is None:
-                named.update(_fonts(shape, [*_list_styles(shape, layout, master), *defaults]))
+                named.update(_fonts(shape, [*placeholders.list_styles(shape, layout, master), *defaults]))
         found.update(of_theme[THEME_FONTS[font]] if font in THEME_FONTS else font for font in named)
     return found
-
-
-def _list_styles(shape: Element, layout: Element, master: Element) -> Iterator[Element]:
-    """Where the shape's text gets its format from, the nearest first."""
-    yield from shape.findall(LIST_STYLE)
-    if (own := shape.find(PLACEHOLDER)) is None:
-        return
-    role = _role(own)
-    for page in layout, master:
-        for other in page.iter(f"{P}sp"):
-            theirs = other.find(PLACEHOLDER)
-            if theirs is None or _role(theirs) != role:
-                continue
-            if page is master or role != "body" or theirs.get("idx") == own.get("idx"):
-                yield from other.findall(LIST_STYLE)
-    yield from master.findall(f"{P}txStyles/{P}{role if role in ('title', 'body') else 'other'}Style")
-
-
-def _role(placeholder: Element) -> str:
-    return ROLES.get(placeholder.get("type", ""), "body")
 
 
 def _fonts(shape: Element, list_styles: list[Element]) -> Iterator[str]:
