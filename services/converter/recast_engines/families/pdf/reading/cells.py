@@ -3,13 +3,14 @@
 import re
 from bisect import bisect, bisect_left
 from itertools import pairwise
+from math import inf
 from typing import NamedTuple
 
 from recast_engines.families.pdf.reading import prose
 from recast_engines.families.pdf.reading.shapes import LEADER, Piece
 from recast_engines.shared.structure.blocks import BOLD, Cell, Paragraph, Span, Table
 
-NUMBER = re.compile(r"[^\w]*\d[\d\s.,:/%()*+\u2212-]*[^\w]*|[\u2013\u2014.-]+")
+NUMBER = re.compile(r"[^\w]*\d[\d\s.,:/%()*+\u2212-]*[^\w]*(?<!-)|[\u2013\u2014.-]+")
 Line = list[tuple[int, Piece]]  # each with its column
 
 
@@ -28,7 +29,7 @@ def table(places: dict[Place, list[Piece]], leftwards: bool, level: bool) -> Tab
     """Rows and columns in which no cell begins are only quirks of the drawing."""
     tops = sorted({place.row for place, pieces in places.items() if pieces})
     lefts = sorted({place.column for place in places})
-    rows: list[list[tuple[int, Cell]]] = [[] for _ in tops]
+    rows: list[list[tuple[int, str | Cell]]] = [[] for _ in tops]
     for place, pieces in places.items():
         row = bisect_left(tops, place.row)
         column, end = bisect_left(lefts, place.column), bisect_left(lefts, place.column + place.across)
@@ -38,10 +39,17 @@ def table(places: dict[Place, list[Piece]], leftwards: bool, level: bool) -> Tab
                 spans[-1] = spans[-1]._replace(text=spans[-1].text.removesuffix(LEADER))
             if not row:  # a header is bold anyway
                 spans = [Span(span.text, span.style & ~BOLD, span.link) for span in spans]
-            rows[row].append((column, Cell([Paragraph(spans)], end - column, down)))
+            rows[row].append((column, _cell(spans, end - column, down)))
     return Table(
         [[cell for _, cell in sorted(row, key=lambda each: each[0], reverse=leftwards)] for row in rows]
     )
+
+
+def _cell(spans: list[Span], across: int, down: int) -> str | Cell:
+    """A plain string is much quicker to write."""
+    if across == down == 1 and len(spans) < 2 and not any(span.style or span.link for span in spans):
+        return spans[0].text if spans else ""
+    return Cell([Paragraph(spans)], across, down)
 
 
 def records(text: list[Line], borders: list[float]) -> list[Line]:
@@ -69,7 +77,10 @@ def records(text: list[Line], borders: list[float]) -> list[Line]:
             same = False
         else:
             drawn_within = not by_column and _drawn_within(line, found[-1])
-            same = ruled or drawn_within or _runs_on(line, above, widest, steps[at - 1], max(steps))
+            later = [piece.order for following in text[at + 1 : at + 5] for _, piece in following]
+            tops_next = not by_column and min(later, default=inf) < line[0][1].order
+            runs_on = not tops_next and _runs_on(line, above, widest, steps[at - 1], max(steps))
+            same = ruled or drawn_within or runs_on
         if same:
             found[-1] += line
         else:

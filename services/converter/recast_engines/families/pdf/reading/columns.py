@@ -106,6 +106,8 @@ def _are_columns(left: list[Piece], right: list[Piece], size: float) -> bool:
         return False
     drawn = sorted([(piece.order, 0) for piece in left] + [(piece.order, 1) for piece in right])
     changes = sum(a[1] != b[1] for a, b in pairwise(drawn))
+    if changes > 12 and not all(_has_long_lines(side, size) for side in (left, right)):
+        return False
     sides = lines.rows(left), lines.rows(right)
     fewest = min(map(len, sides))
     prose = _is_prose(sides[0], size, at=-1), _is_prose(sides[1], size, at=0)
@@ -121,6 +123,10 @@ def _are_columns(left: list[Piece], right: list[Piece], size: float) -> bool:
         tabular = level > 0.9 and fewest > 2 and (max(map(len, sides)) <= fewest + 1)
         return not (tabular and (_has_numbers(left + right) or len(left) + len(right) > fewest * 2.5))
     return all(prose) and (changes >= fewest * 1.5 or level < 0.5 or fewest > changes * 3)
+
+
+def _has_long_lines(pieces: list[Piece], size: float) -> bool:
+    return sum([piece.right - piece.left > size * NARROWEST_COLUMN for piece in pieces]) > 1
 
 
 def _has_numbers(pieces: list[Piece]) -> bool:

@@ -26,6 +26,8 @@ def pieces(words: list[Word]) -> list[Piece]:
 
 def rows(parts: list[Piece]) -> list[Row]:
     """From the top. What is level with a row's tallest piece is in that row."""
+    if len(parts) == 1:
+        return [parts[:]]
     found: list[Row] = []
     top = bottom = 0.0
     for piece in sorted(parts, key=lambda piece: piece.top if piece.table else piece.base - piece.size * 0.4):
@@ -34,7 +36,8 @@ def rows(parts: list[Piece]) -> list[Row]:
         level = (
             found and shared > min(height, bottom - top) * 0.55 and not (piece.table or found[-1][0].table)
         )
-        if level and not any(_stacked(piece, other) for other in found[-1][-8:]):
+        sloping = level and piece.base - found[-1][0].base > piece.size * 0.8
+        if level and not (sloping and any(_stacked(piece, other) for other in found[-1])):
             found[-1].append(piece)
             if height <= bottom - top:
                 continue
@@ -117,6 +120,8 @@ def _mended(row: Row) -> Row:
 
 def _tightened(row: Row) -> Row:
     """Joins the words of a justified line that is loose: they are equally far apart, and mostly small."""
+    if sum([piece.words[0].text[0].islower() for piece in row]) < 2:
+        return row
     groups, width = [[row[0]]], 0.0
     for last, piece in pairwise(row):
         gap = piece.left - last.right

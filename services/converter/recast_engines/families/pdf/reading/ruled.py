@@ -15,6 +15,9 @@ MOST_RULES = 600  # in each direction
 LONGEST_CELL = 45  # lines; more make it a frame around a part of the page
 
 
+Owners = dict[tuple[int, int], Place]  # for each row and column, the cell that covers it
+
+
 class Line(NamedTuple):
     at: float
     start: float
@@ -49,6 +52,8 @@ def take(sheet: Sheet, across: list[Line], down: list[Line], leftwards: bool) ->
         for word in inside:
             held[_owner(owners, xs, ys, *word.middle)].append(word)
         filled = {place: lines.pieces(words) for place, words in held.items()}
+        for place in [place for place in filled if place.across > 1]:
+            _divide(place, filled, owners, xs)
         if not _is_table(filled, len(set(owners.values()))):
             continue
         for turn, words in sheet.asides:  # as in the head of a narrow column
@@ -68,9 +73,7 @@ def take(sheet: Sheet, across: list[Line], down: list[Line], leftwards: bool) ->
     return tables
 
 
-def _owner(
-    owners: dict[tuple[int, int], Place], xs: list[float], ys: list[float], x: float, y: float
-) -> Place:
+def _owner(owners: Owners, xs: list[float], ys: list[float], x: float, y: float) -> Place:
     return owners[bisect(ys, y, 1, len(ys) - 1) - 1, bisect(xs, x, 1, len(xs) - 1) - 1]
 
 
@@ -124,12 +127,9 @@ def _edges(places: list[float], crossing: list[Line]) -> list[float]:
     return found
 
 
-def _cells(
-    xs: list[float], ys: list[float], rules: list[Line], bars: list[Line]
-) -> dict[tuple[int, int], Place]:
-    """For each row and column, the cell that covers it."""
+def _cells(xs: list[float], ys: list[float], rules: list[Line], bars: list[Line]) -> Owners:
     floors, walls = _borders(rules, ys, xs), _borders(bars, xs, ys)
-    owners: dict[tuple[int, int], Place] = {}
+    owners: Owners = {}
     height, width = len(ys) - 1, len(xs) - 1
     for row in range(height):
         for column in range(width):
@@ -154,6 +154,21 @@ def _borders(drawn: list[Line], levels: list[float], steps: list[float]) -> set[
         for line in drawn
         for step in range(bisect(middles, line.start), bisect(middles, line.end))
     }
+
+
+def _divide(place: Place, filled: dict[Place, list[Piece]], owners: Owners, xs: list[float]) -> None:
+    """A cell only seems merged, if its text keeps to the columns that other rows have borders for."""
+    by_column: defaultdict[int, list[Piece]] = defaultdict(list)
+    last = place.column + place.across
+    for piece in filled[place]:
+        column = bisect(xs, piece.left + 1, place.column + 1, last) - 1
+        if piece.right > xs[column + 1] + 1:
+            return
+        by_column[column].append(piece)
+    if len(by_column) > 1:
+        del filled[place]
+        filled |= {place._replace(column=column, across=1): pieces for column, pieces in by_column.items()}
+        owners |= {at: place._replace(column=at[1], across=1) for at, own in owners.items() if own == place}
 
 
 def _is_table(filled: dict[Place, list[Piece]], count: int) -> bool:
