@@ -7,10 +7,9 @@ from itertools import pairwise
 
 from recast_engines.families.pdf.reading import cells, lines
 from recast_engines.families.pdf.reading.cells import Place
-from recast_engines.families.pdf.reading.shapes import Box, Piece, Row
+from recast_engines.families.pdf.reading.shapes import LEADER, Box, Piece, Row
 from recast_engines.shared.structure.blocks import CODE
 
-SECTION = re.compile(r"\d+(\.\d+)*\.?")
 CURRENCY = re.compile("[$€£¥]")
 Column = tuple[float, float]
 
@@ -81,8 +80,8 @@ def _end(rows: list[Row], start: int) -> int:
             sum(piece.left < other.right and other.left < piece.right for other in fullest) for piece in row
         ]
         if len(row) > 1:
-            spanning = sum(sum(p.left < o.right and o.left < p.right for p in row) > 1 for o in fullest)
-            if at - start > 2 and gap > size * 1.2 and (spanning or max(covered) > 1):
+            resumes = at > end or (at - start > 2 and gap > size * 1.2)
+            if resumes and end - start > 1 and not _keeps_to(row, rows[start:end]):
                 break
             end, fullest = at + 1, max(row, fullest, key=len)
         elif covered[0] > 1 and (covered[0] > 2 or len(fullest) < 4 or gap > size):
@@ -95,6 +94,17 @@ def _end(rows: list[Row], start: int) -> int:
         ):
             end = at + 1  # the rest of a cell
     return end
+
+
+def _keeps_to(row: Row, above: list[Row]) -> bool:
+    """Whether it is aligned like these rows, and so no start of another table."""
+    others = [piece for each in above[-12:] for piece in each]
+
+    def aligned(a: Piece, b: Piece) -> bool:
+        left, right = a.left - b.left, a.right - b.right
+        return min(abs(left), abs(right), abs(left + right) / 2) < a.size * 0.3
+
+    return sum(any(aligned(piece, other) for other in others) for piece in row) >= len(row) * 0.66
 
 
 def _columns(rows: list[Row]) -> list[Column]:
@@ -130,7 +140,7 @@ def _met(piece: Piece, columns: list[Column]) -> list[int]:
 
 
 def _is_table(rows: list[Row], columns: list[Column]) -> bool:
-    """And not loose lines of a justified paragraph, a formula, numbered headings or code."""
+    """And not loose lines of a justified paragraph, a formula, numbered headings, contents or code."""
     full = [row for row in rows if len(row) > 1]
     pieces = [piece for row in full for piece in row]
     size = pieces[0].size
@@ -138,8 +148,16 @@ def _is_table(rows: list[Row], columns: list[Column]) -> bool:
         return False
     if len(columns) == 2:
         gap = columns[1][0] - columns[0][1]
-        if (len(full) == 2 and gap < size * 1.5) or all(SECTION.fullmatch(row[0].text) for row in full):
+        if (len(full) == 2 and gap < size * 1.5) or _are_numbered_titles(full):
             return False
+    if len(columns) < 4 and all(
+        row[-2].words[-1].text == LEADER and row[-1].text.isalnum() for row in full[:2]
+    ):
+        return False
+    gaps = sorted(b.left - a.right for row in full for a, b in pairwise(row))
+    small = sum(piece.text[0].islower() for piece in pieces) * 2 > len(pieces)
+    if small and len(full) < 5 and gaps[len(gaps) // 2] < size * 1.5:
+        return False
     if all(word.style & CODE for piece in pieces for word in piece.words):
         return False
     by_column = defaultdict(list)
@@ -150,6 +168,11 @@ def _is_table(rows: list[Row], columns: list[Column]) -> bool:
     lined_up = [_lined_up(held, size * 0.25, inner=(at > 0, at < last)) for at, held in by_column.items()]
     inner = [_lined_up(held, size * 0.25, inner=(True, True)) for held in by_column.values()]
     return sum(inner) >= len(pieces) * 0.6 and (len(full) > 3 or sum(lined_up) >= len(pieces) * 0.4)
+
+
+def _are_numbered_titles(rows: list[Row]) -> bool:
+    numbered = all(lines.SECTION.fullmatch(row[0].text) and not cells.is_number(row[1].text) for row in rows)
+    return numbered and all(row[1].left - row[0].right < row[0].size * 2.5 for row in rows)
 
 
 def _lined_up(pieces: list[Piece], slack: float, inner: tuple[bool, bool]) -> int:

@@ -1,6 +1,7 @@
 """The order in which the parts of a page are read."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ def regions(
         first, end = _extent(rows, gutter, size)
         inside = [piece for row in rows[first:end] for piece in row]
         sides = [[piece for piece in inside if (piece.left < gutter.left) is left] for left in (True, False)]
-        if all(sides) and _are_columns(sides[0], sides[1], size):
+        if all(sides) and not _is_river(rows, gutter, size) and _are_columns(sides[0], sides[1], size):
             above, below = ([piece for row in part for piece in row] for part in (rows[:first], rows[end:]))
             for part in filter(None, [above, *(sides[::-1] if leftwards else sides), below]):
                 yield from regions(part, leftwards, depth + 1, alone and (part is above or part is below))
@@ -69,6 +70,14 @@ def _gutters(rows: list[Row], narrowest: float) -> list[Gutter]:
     )
 
 
+def _is_river(rows: list[Row], gutter: Gutter, size: float) -> bool:
+    """Whether it is only spaces that happen to line up within a paragraph."""
+    if gutter.end - gutter.first > 4 or gutter.right - gutter.left > size * 2.5:
+        return False
+    ends = [(rows[at - 1][0], rows[at][0]) for at in (gutter.first, gutter.end) if 0 < at < len(rows)]
+    return any(a.size == b.size and b.base - a.base < size * 1.5 for a, b in ends)
+
+
 def _beside(one: Piece, other: Piece) -> bool:
     return one.bottom + one.size > other.top and (one.right < other.left or other.right < one.left)
 
@@ -92,6 +101,9 @@ def _extent(rows: list[Row], gutter: Gutter, size: float) -> tuple[int, int]:
         ):
             end = at
             break
+    for at in range(right[0], left[0], -1) if left_first else ():  # above the right column's start
+        if rows[at][0].top - max(piece.bottom for piece in rows[at - 1]) > size * 0.7:
+            return at, end
     for at in range(left[0], first, -1):  # above the left column's start
         if rows[at - 1][0].order < rows[left[0]][0].order and rows[at][0].top - rows[at - 1][0].bottom > size:
             return at, end
@@ -111,15 +123,13 @@ def _are_columns(left: list[Piece], right: list[Piece], size: float) -> bool:
     sides = lines.rows(left), lines.rows(right)
     fewest = min(map(len, sides))
     prose = _is_prose(sides[0], size, at=-1), _is_prose(sides[1], size, at=0)
-    bases = {round(piece.base) for piece in left}, {round(piece.base) for piece in right}
-    level = len(bases[0] & bases[1]) / min(map(len, bases))
-    if fewest == 1 and level:
+    level = sum(any(abs(a[0].base - b[0].base) < 1.5 for b in sides[1]) for a in sides[0]) / fewest
+    labels = all(lines.LABEL.fullmatch(p.text) or lines.SECTION.fullmatch(p.text) for p in left)
+    if labels or (fewest == 1 and level):
         return False
     if changes <= 2 or changes * 6 <= fewest:  # one side was drawn, and then the other
         if any(piece.table for piece in left + right) or (any(prose) and fewest > 2):
             return True
-        if all(lines.LABEL.fullmatch(piece.text) for piece in left):
-            return False
         tabular = level > 0.9 and fewest > 2 and (max(map(len, sides)) <= fewest + 1)
         return not (tabular and (_has_numbers(left + right) or len(left) + len(right) > fewest * 2.5))
     return all(prose) and (changes >= fewest * 1.5 or level < 0.5 or fewest > changes * 3)
@@ -133,9 +143,19 @@ def _has_numbers(pieces: list[Piece]) -> bool:
     return sum(not any(map(str.isalpha, piece.text)) for piece in pieces) * 4 > len(pieces)
 
 
+def _nearest(row: Row, at: int) -> Piece:
+    """The piece at this end, or the whole line if it is only loosely justified."""
+    loose = len(row) > 1 and all(
+        b.left - a.right < b.size * 2.5 and b.text[0].isalpha() for a, b in pairwise(row)
+    )
+    if loose and sum(piece.text[0].islower() for piece in row) * 2 > len(row):
+        return replace(row[0], right=row[-1].right)
+    return row[at]
+
+
 def _is_prose(rows: list[Row], size: float, at: int) -> bool:
     """Whether the lines next to the gutter are long, about equally so, and run on from one to the next."""
-    near = [row[at] for row in rows if row[at].words]
+    near = [_nearest(row, at) for row in rows if row[at].words]
     if len(near) < 2:
         return False
     width = sorted(piece.right - piece.left for piece in near)[len(near) * 3 // 4]

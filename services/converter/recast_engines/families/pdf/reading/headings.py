@@ -21,6 +21,7 @@ class Headings:
             if (place := mark.get_dest()) and (index := place.get_index()) is not None:
                 self._outline.setdefault((index + 1, _key(mark.get_title())), mark.level + 1)
         self._letters: Counter[Look] = Counter()
+        self._prose: Counter[Look] = Counter()  # the letters of what cannot be a heading
         self._depths: defaultdict[Look, Counter[int]] = defaultdict(Counter)
         self._levels: dict[Look, int] = {}
         self._body, self._offset = 0.0, 0
@@ -30,6 +31,12 @@ class Headings:
         self._letters[_look(passage)] += len(text)
         if _could_be(passage, text):
             self._depths[_look(passage)][self._depth(text, page)] += 1
+        else:
+            self._prose[_look(passage)] += len(text)
+
+    def learn_table(self, size: float) -> None:
+        """Its text is the body only where there is hardly any other."""
+        self._letters[round(size * 2) / 2, False] += LONGEST // 2
 
     def settle(self) -> None:
         """Once every page has been learnt."""
@@ -72,7 +79,8 @@ class Headings:
     def _stands_out(self, look: Look) -> bool:
         size, bold = look
         rare = self._letters[look] * 2 < self._letters.total()
-        return size >= self._body * LARGER or (bold and rare and size >= self._body * 0.95)
+        leads = self._prose[look] * 2 > self._letters[look] and size < self._body * 1.5 and not bold
+        return (size >= self._body * LARGER and not leads) or (bold and rare and size >= self._body * 0.95)
 
     def _depth(self, text: str, page: int) -> int:
         """What the outline or its number says, or 0."""
@@ -92,7 +100,8 @@ def _look(passage: Passage) -> Look:
 def _could_be(passage: Passage, text: str) -> bool:
     listed = passage.label is not None and not passage.label[0].isalnum()
     short = passage.lines <= 3 and len(text) <= LONGEST
-    return short and not listed and sum(map(str.isalpha, text)) > 1 and LEADER not in text
+    runs_on = text[:1].islower() and (text[-1] in ".!," or text.count(" ") > 10)
+    return short and not (listed or runs_on) and sum(map(str.isalpha, text)) > 1 and LEADER not in text
 
 
 def _key(title: str) -> str:

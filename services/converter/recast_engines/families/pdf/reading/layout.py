@@ -9,37 +9,34 @@ from recast_engines.families.pdf.reading import (
     lines,
     margins,
     prose,
+    recognised,
     ruled,
     scripts,
 )
 from recast_engines.families.pdf.reading.shapes import (
-    ASCENT,
-    DESCENT,
     Box,
     Draft,
     Passage,
     Piece,
     Row,
     Sheet,
-    usual_size,
-    weighted_median,
+    Turn,
+    Word,
 )
 from recast_engines.shared.structure.blocks import CODE, Paragraph
-
-SCANNED_SIZES = 0.65, 1.45  # of the usual size, which recognised lines may have and be no other
 
 
 def pages(sheets: Iterable[Sheet]) -> Iterator[tuple[Sheet, list[Draft]]]:
     labels: set[str] = set()
     for sheet, head, body, foot in margins.parted((sheet, _pieces(sheet)) for sheet in sheets):
         drafts = footnotes.gather(_drafts(sheet, body), sheet.number, labels)
-        asides = [plain(Sheet(0, sheet.box, turn, words)) for turn, words in sheet.asides]
+        asides = [block for turn, words in sheet.asides for block in _aside(sheet, turn, words)]
         yield (
             sheet,
             [
                 *_running(head),
                 *drafts,
-                *map(Paragraph, asides),
+                *asides,
                 *_running(foot),
                 *map(Paragraph, sheet.remarks),
             ],
@@ -53,6 +50,13 @@ def plain(sheet: Sheet) -> str:
     return "\n".join("".join(span.text for span in prose.cell(row, level=True)) for row in rows)
 
 
+def _aside(sheet: Sheet, turn: Turn, words: list[Word]) -> list[Draft]:
+    """Text in another direction has no headings: what is large there is a watermark."""
+    box = turn.box(*sheet.turn.point(*sheet.box[:2]), *sheet.turn.point(*sheet.box[2:]))
+    drafts = _drafts(Sheet(sheet.number, box, turn, words), lines.pieces(words))
+    return [Paragraph(draft.spans) if isinstance(draft, Passage) else draft for draft in drafts]
+
+
 def _running(rows: list[Row]) -> list[Paragraph]:
     return [Paragraph(prose.cell(row, level=True)) for row in rows]
 
@@ -62,20 +66,7 @@ def _pieces(sheet: Sheet) -> list[Piece]:
     sheet.leftwards = scripts.runs_leftwards("".join([word.text for word in sheet.words]))
     tables = ruled.take(sheet, across, down, sheet.leftwards)
     sheet.rules = [Box(rule.start, rule.at, rule.end, rule.at) for rule in across]
-    pieces = lines.pieces(sheet.words)
-    if sheet.scanned:
-        _even_out(pieces)
-    return pieces + tables
-
-
-def _even_out(pieces: list[Piece]) -> None:
-    usual = usual_size(pieces)
-    for piece in pieces:
-        size = weighted_median([(word.size, len(word.text)) for word in piece.words])
-        clear = len(piece.text) > 3 and not SCANNED_SIZES[0] < size / usual < SCANNED_SIZES[1]
-        piece.size = size if clear else usual
-        piece.base = weighted_median([(word.base, len(word.text)) for word in piece.words])
-        piece.top, piece.bottom = piece.base - piece.size * ASCENT, piece.base + piece.size * DESCENT
+    return (recognised.pieces if sheet.scanned else lines.pieces)(sheet.words) + tables
 
 
 def _drafts(sheet: Sheet, pieces: list[Piece]) -> list[Draft]:
@@ -92,15 +83,10 @@ def _drafts(sheet: Sheet, pieces: list[Piece]) -> list[Draft]:
     found: list[Draft] = []
     for rows, alone in columns.regions(pieces, leftwards):
         setting = prose.Setting(far if alone else -columns.FAR, leftwards, sheet.scanned, typewritten)
-        first, *rest = prose.drafts(
-            list(aligned.with_tables(rows, borders, leftwards, sheet.scanned)), setting
-        )
-        if (
-            found
-            and isinstance(last := found[-1], Passage)
-            and isinstance(first, Passage)
-            and _runs_on(last, first)
-        ):
+        parts = list(aligned.with_tables(rows, borders, leftwards, sheet.scanned))
+        sheet.table_sizes += [part.size for part in parts if part.table]
+        first, *rest = prose.drafts(parts, setting)
+        if isinstance(first, Passage) and (last := _unfinished(found, first)):
             last.spans, last.full = prose.run_on(last.spans, first.spans), first.full
             last.lines += first.lines
         else:
@@ -109,10 +95,13 @@ def _drafts(sheet: Sheet, pieces: list[Piece]) -> list[Draft]:
     return found
 
 
-def _runs_on(last: Passage, first: Passage) -> bool:
-    """From the foot of one column to the head of the next."""
+def _unfinished(before: list[Draft], first: Passage) -> Passage | None:
+    """The passage that the head of a column goes on with. Footnotes or a sidebar may come between."""
     begun = first.spans[0].text[0]
-    unfinished = last.full and last.lines > 1 and not prose.ENDS_SENTENCE.search(last.text)
-    return (
-        unfinished and last.size == first.size and first.label is None and not (begun.isupper() or first.bold)
-    )
+    if first.label or first.bold or begun.isupper():
+        return None
+    for last in reversed(before[-6 if begun.islower() else -1 :]):
+        if isinstance(last, Passage) and last.full and last.lines > 1 and last.size == first.size:
+            if not prose.ENDS_SENTENCE.search(last.text):
+                return last
+    return None

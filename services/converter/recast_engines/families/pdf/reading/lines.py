@@ -14,13 +14,14 @@ LABEL = re.compile(
     rf"(?P<bullet>[{BULLETS}*\u2013\u2014\u2212-])|(?P<box>[☐☑☒])"
     r"|\(?(\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})\)|(\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})\.|\[\d{1,3}\]"
 )
+SECTION = re.compile(r"\d+(\.\d+)*\.?")
 LEFT = attrgetter("left")
 
 
 def pieces(words: list[Word]) -> list[Piece]:
     found: list[Piece] = []
     for row in rows([Piece.of(run) for run in _runs(words)]):
-        found += _tightened(_mended(row)) if len(row) > 1 else row
+        found += _mended(row) if len(row) > 1 else row
     return found
 
 
@@ -116,37 +117,6 @@ def _mended(row: Row) -> Row:
             groups.append([piece])
             right = piece.right
     return [piece for group in groups for piece in (_interleaved(group) if len(group) > 1 else group)]
-
-
-def _tightened(row: Row) -> Row:
-    """Joins the words of a justified line that is loose: they are equally far apart, and mostly small."""
-    if sum([piece.words[0].text[0].islower() for piece in row]) < 2:
-        return row
-    groups, width = [[row[0]]], 0.0
-    for last, piece in pairwise(row):
-        gap = piece.left - last.right
-        even = len(groups[-1]) == 1 or abs(gap - width) < piece.size * 0.04
-        if even and 0 < gap < piece.size * 3 and last.order < piece.order:
-            groups[-1].append(piece)
-        else:
-            groups.append([piece])
-        width = gap
-    found = []
-    for group in groups:
-        small = sum(piece.words[0].text[0].islower() for piece in group)
-        single = not any(word.spaced for piece in group[1:] for word in piece.words[1:])
-        found += (
-            [joined(group)]
-            if len(group) > 2 and single and small * 2 > len(group) and _reads_on(group)
-            else group
-        )
-    return found
-
-
-def _reads_on(group: Row) -> bool:
-    """The titles of columns are seldom as unequal in length as the words of a sentence."""
-    lengths = [len(piece.text) for piece in group]
-    return max(lengths) > min(lengths) + 3
 
 
 def _interleaved(group: Row) -> Row:

@@ -65,7 +65,7 @@ def _page(sheet: Sheet, pieces: list[Piece]) -> Page:
     rows, box, size = lines.rows(pieces), sheet.box, usual_size(pieces)
     depth = (box.bottom - box.top) * MARGIN
     top = _set_apart(rows, [row[0].bottom < box.top + depth for row in rows[:MOST_ROWS]], size)
-    rest = rows[len(top) :][::-1]
+    rest = rows[max(len(top) - 1, 0) :][::-1]
     bottom = _set_apart(rest, [row[0].top > box.bottom - depth for row in rest[:MOST_ROWS]], size)
     marks = {piece: _mark(piece, sheet) for row in top + bottom for piece in row}
     return Page(sheet, pieces, (top, bottom), marks)

@@ -112,22 +112,30 @@ def _line(piece: Piece, setting: Setting) -> Line:
 
 def _edge(found: list[Line], setting: Setting) -> float:
     """Where lines wrap. The longest line shows that only if others come near it, or a sentence runs on."""
+    wrapped = sorted(a.end for a, b in pairwise(found) if a.text.count(" ") > 4 and _runs_on(a, b))
+    if len(wrapped) > 3:
+        return wrapped[len(wrapped) * 4 // 5]
     longest = max(found, key=lambda line: line.end)
     size, start = longest.piece.size, min(line.start for line in found)
-    near = [
-        (a, b) for a, b in pairwise(found) if a.end > longest.end - size * 5 and a.end - start > size * 11
-    ]
-    running = any(b.text[0].islower() and a.text.count(" ") > 2 for a, b in near)
+    near = [(a, b) for a, b in pairwise(found) if a.end > longest.end - size * 5 and a.end - start > size * 7]
+    running = any(_runs_on(a, b) for a, b in near)
     if running or (len(near) > 2 and longest.end - start > size * 18):
         ends = sorted(line.end for line in found if line.end > longest.end - size * 8)
         return ends[len(ends) * 3 // 4]
-    return max(longest.end, setting.right)
+    return max(longest.end, setting.right, start + size * 22)
+
+
+def _runs_on(last: Line, line: Line) -> bool:
+    """Whether the words alone show that a sentence goes on."""
+    if scripts.UNSPACED.match(last.text[-1]):
+        return len(last.text) > 11 and not line.label and not ENDS_SENTENCE.search(last.text)
+    return line.text[0].islower() and last.text.count(" ") > 1 and not (line.code or line.label)
 
 
 def _leading(found: list[Line]) -> float:
     """From one line of a paragraph to the next, in sizes."""
-    pairs = [(a.piece, b.piece, b.text[0].islower()) for a, b in pairwise(found)]
-    steps = [((b.base - a.base) / b.size, runs) for a, b, runs in pairs if a.size == b.size]
+    pairs = [(a, b) for a, b in pairwise(found) if a.piece.size == b.piece.size and not b.code]
+    steps = [((b.piece.base - a.piece.base) / b.piece.size, _runs_on(a, b)) for a, b in pairs]
     running = sorted(step for step, runs in steps if runs and 0.9 < step < 2.6)
     if len(running) > 1:
         return running[len(running) // 3]
@@ -156,7 +164,19 @@ def _parts(held: list[Line], line: Line, edge: float, leading: float) -> bool:
         return step > 3.2
     wraps = _wraps(last, line, edge)
     runs_on = wraps and not ENDS_SENTENCE.search(last.text)
-    if abs(size - last.piece.size) > size * 0.08 and not (runs_on and line.text[0].islower() and step < 1.6):
+    alike = abs(size - last.piece.size) < size * 0.2
+    if (
+        runs_on
+        and alike
+        and step < 1.75
+        and not first.code
+        and _runs_on(last, line)
+        and last.bold == line.bold
+    ):
+        return False
+    if abs(size - last.piece.size) > size * 0.08 and not (
+        runs_on and alike and step < 1.5 and last.bold == line.bold
+    ):
         return True
     if step > max(leading, 1.15) * 1.17 + 0.03 or (first.code and not wraps) or (line.code and not runs_on):
         return True

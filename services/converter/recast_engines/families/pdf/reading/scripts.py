@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from recast_engines.families.pdf.reading.shapes import Word
 
@@ -21,6 +21,26 @@ def runs_leftwards(text: str, *, likely: bool = False) -> bool:
     letters = list(filter(str.isalpha, text)) or [text]
     enclosed = not (RIGHT_TO_LEFT.match(letters[0]) or RIGHT_TO_LEFT.match(letters[-1]))
     return count > len(letters) * (0.6 if enclosed else 0 if likely else 0.4)
+
+
+def part_vertical(words: list[Word]) -> tuple[list[Word], list[Word]]:
+    """Those in lines, and those in columns of upright characters, which are turned to be read as lines."""
+    stacked = {
+        at
+        for at, (a, b) in enumerate(pairwise(words))
+        if abs(a.left - b.left) < a.size / 8
+        and 0.9 < (b.base - a.base) / a.size < 1.12
+        and len(a.text) == len(b.text) == 1
+        and WIDE.match(a.text)
+    }
+    if not any({at + 1, at + 2} <= stacked for at in stacked):
+        return words, []
+    stacked |= {at + 1 for at in stacked}
+    turned = [
+        replace(word, left=word.base - word.size, right=word.base, base=-word.left, spaced=None)
+        for word in map(words.__getitem__, sorted(stacked))
+    ]
+    return [word for at, word in enumerate(words) if at not in stacked], turned
 
 
 def as_typed(words: list[Word], leftwards: bool) -> list[Word]:

@@ -9,7 +9,7 @@ from recast_engines.shared.structure.blocks import Block, Span
 
 ASCENT, DESCENT = 0.75, 0.2  # of a letter's size
 WORD_GAP = 0.15
-LEADER = "…" * 3  # stands for any row of dots that leads the eye
+LEADER = "." * 8  # stands for any row of dots that leads the eye
 
 
 class Turn(NamedTuple):
@@ -127,6 +127,7 @@ class Sheet:
     shades: list[Box] = field(default_factory=list)
     asides: list[tuple[Turn, list[Word]]] = field(default_factory=list)  # text in other directions
     remarks: list[str] = field(default_factory=list)  # comments and stamps
+    table_sizes: list[float] = field(default_factory=list)  # of the text of each
     leftwards: bool = False
     scanned: bool = False  # its words were recognised in a picture, so their sizes are guesses
 

@@ -7,7 +7,7 @@ import pypdfium2
 
 from recast_engines.families.pdf.reading.calls import Four
 from recast_engines.families.pdf.reading.drawing import Drawing
-from recast_engines.families.pdf.reading.scripts import CLUSTERED
+from recast_engines.families.pdf.reading.scripts import CLUSTERED, RIGHT_TO_LEFT
 from recast_engines.families.pdf.reading.shapes import Box, Sheet, Turn, Word, weighted_median
 from recast_engines.families.pdf.reading.words import Reader
 from recast_engines.shared.hidden.pdf import HiddenText
@@ -64,13 +64,14 @@ def _link(words: list[Word], links: list[tuple[Box, str]]) -> None:
 
 
 def _bullet(dot: Box, words: list[Word]) -> Word | None:
-    """A browser draws its bullets as shapes."""
-    y = (dot.top + dot.bottom) / 2
+    """A browser draws its bullets as shapes, with text on one side."""
+    x, y = (dot.left + dot.right) / 2, (dot.top + dot.bottom) / 2
     line = [word for word in words if word.base - word.size * 0.6 < y < word.base - word.size * 0.1]
-    near = [
-        word for word in line if word.right > dot.left - word.size and word.left < dot.right + word.size * 1.5
-    ]
-    first = min(near, key=lambda word: word.left, default=None)
-    if not first or first.left < dot.right + 1 or dot.right - dot.left > first.size / 2:
+    after = [word for word in line if x < word.right and word.left < dot.right + word.size * 1.5]
+    before = [word for word in line if word.left < x and word.right > dot.left - word.size * 1.5]
+    if bool(after) == bool(before) or (before and not any(RIGHT_TO_LEFT.match(w.text) for w in before)):
+        return None
+    first = min(after or before, key=lambda word: abs(word.middle[0] - x))
+    if dot.right - dot.left > first.size / 2:
         return None
     return Word("•", dot.left, dot.right, first.base, first.size, 0, first.order - 0.5)

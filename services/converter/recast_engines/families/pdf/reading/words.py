@@ -7,14 +7,14 @@ from operator import attrgetter
 
 import pypdfium2
 
-from recast_engines.families.pdf.reading import calls, characters
+from recast_engines.families.pdf.reading import calls, characters, scripts
 from recast_engines.families.pdf.reading.characters import CUT
 from recast_engines.families.pdf.reading.faces import Faces
 from recast_engines.families.pdf.reading.scripts import CLUSTERED, RIGHT_TO_LEFT, WIDE
 from recast_engines.families.pdf.reading.shapes import LEADER, Turn, Word
 
 SIGNS = r"!-/:-@\[-`{-~\u2010-\u2027"
-TOKEN = re.compile(rf"[^\s0-9{SIGNS}]+|[0-9]+|\.(?: ?\.){(7,)}|([{SIGNS}])\1*")
+TOKEN = re.compile(rf"[^\s0-9{SIGNS}]+|[0-9]+|\.(?: ?\.){{7,}}|([{SIGNS}])\1*")
 LETTER = re.compile(r"[\ud800-\udbff][\udc00-\udfff]|\S[\u0300-\u036f\ufe0f]*")
 UNTELLING = f"{CUT}-"  # after these, as after the end of a line, only the gap shows a space
 DOWNWARDS = 270
@@ -41,8 +41,11 @@ class Reader:
             self._measure(self._trimmed(letters), letters=True)
             for words in self._found.values():
                 words.sort(key=attrgetter("order"))
+        if 0 in self._found and WIDE.search(self.whole):
+            self._found[0], downwards = scripts.part_vertical(self._found[0])
+            self._found[DOWNWARDS] = sorted(self._found[DOWNWARDS] + downwards, key=attrgetter("order"))
         ranked = sorted(self._found.items(), key=lambda each: -sum([len(word.text) for word in each[1]]))
-        return [self._level(quarter, words) for quarter, words in ranked]
+        return [self._level(quarter, words) for quarter, words in ranked if words]
 
     def _trimmed(self, ranges: list[Range]) -> list[Range]:
         if CUT not in self.whole:
@@ -70,7 +73,7 @@ class Reader:
                 alike = False
             alike = alike and 0 <= word.right - word.left <= size * (end - start) * 1.1
             if not text.isascii():
-                alike, quarter = self._adapt(word, box, end, alike, quarter)
+                alike = self._adapt(word, box, end, alike, quarter)
             elif end - start > 7 and text[0] == ".":
                 word.text, alike = LEADER, True
             if symbols:
@@ -85,9 +88,9 @@ class Reader:
                 self._skews[face.quarter].append(face.angle)
         return mixed
 
-    def _adapt(self, word: Word, box: calls.Four, end: int, alike: bool, quarter: int) -> tuple[bool, int]:
-        """To its script. Gives whether it can stay whole, and its direction."""
-        left, top, right, _ = box
+    def _adapt(self, word: Word, box: calls.Four, end: int, alike: bool, quarter: int) -> bool:
+        """To its script. Gives whether it can stay whole."""
+        left, _, right, _ = box
         text, word.text = word.text, characters.spelt(word.text)
         if CLUSTERED.search(text):
             if not quarter:
@@ -97,15 +100,11 @@ class Reader:
             alike, word.spaced = False, None
             word.left = word.left if quarter else left  # the letters of a ligature share their origin
         elif WIDE.search(text):
-            x, y, size = word.left, -word.base, word.size
+            x, y = word.left, -word.base
             word.spaced = word.spaced and None
-            if not quarter and y - top > size / 2 and abs(left - x) < size:
-                word.left, word.base = left + size / 4, -y - size
-                _turn(word, box, DOWNWARDS)
-                return True, DOWNWARDS
             edges = (edge for a, low, b, high in self._links if low < y < high for edge in (a, b))
             alike = alike and not any(x + 2 < edge < right - 2 for edge in edges)
-        return alike, quarter
+        return alike
 
     def _level(self, quarter: int, words: list[Word]) -> tuple[Turn, list[Word]]:
         """The lines of a scan slope."""
