@@ -28,16 +28,26 @@ SAMPLE = (
 )
 
 
+def rows(folder, *kinds):
+    if not folder.is_dir():
+        return []
+    with (folder / "MANIFEST.tsv").open(encoding="utf-8") as file:
+        cases = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+        return [
+            (folder.resolve() / case["file"], case) for case in cases if case["file"].startswith(kinds or "")
+        ]
+
+
 def groups(only):
     """What each file must give, by the command that converts it. A start costs more than a conversion."""
     found = defaultdict(dict)
-    with corpus("MANIFEST.tsv").open(encoding="utf-8") as file:
-        for case in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-            if only and Path(case["file"]).name not in only:
-                continue
-            expected = json.loads(case["expect"])
-            key = case["to"], expected.pop("password", None), "error" in expected
-            found[key][corpus(case["file"])] = expected
+    for path, case in [*rows(corpus(".")), *rows(corpus("../samples"), "scan/", "text/")]:
+        if only and path.name not in only:
+            continue
+        expected = json.loads(case["expect"])
+        options = [word for option in expected.pop("set", []) for word in ("--set", option)]
+        options += ["--password", expected.pop("password")] if "password" in expected else []
+        found[case["to"], tuple(options), "error" in expected][path] = expected
     return found
 
 
@@ -45,9 +55,8 @@ def check_corpus(command, folder, variables, only=()):
     checker = runpy.run_path(corpus("..") / "check-corpus")
 
     def faults(number, key, cases):
-        target, password, fails = key
-        options = ["--to", target, "-o", folder / str(number), "--json"]
-        options += ["--password", password] if password else []
+        target, own, fails = key
+        options = ["--to", target, "-o", folder / str(number), "--json", *own]
         run = subprocess.run(
             [RECAST, *command, *cases, *options], env=os.environ | variables, capture_output=True, text=True
         )

@@ -140,7 +140,7 @@ def _met(piece: Piece, columns: list[Column]) -> list[int]:
 
 
 def _is_table(rows: list[Row], columns: list[Column]) -> bool:
-    """And not loose lines of a justified paragraph, a formula, numbered headings, contents or code."""
+    """And not loosely justified lines, a formula, numbered headings, contents or code."""
     full = [row for row in rows if len(row) > 1]
     pieces = [piece for row in full for piece in row]
     size = pieces[0].size

@@ -76,7 +76,7 @@ def records(text: list[Line], borders: list[float]) -> list[Line]:
         ):
             same = False
         else:
-            drawn_within = not by_column and _drawn_within(line, found[-1])
+            drawn_within = not by_column and (_drawn_within(line, found[-1]) or _begun_above(line, above))
             later = [piece.order for following in text[at + 1 : at + 5] for _, piece in following]
             tops_next = not by_column and min(later, default=inf) < line[0][1].order
             runs_on = not tops_next and _runs_on(line, above, widest, steps[at - 1], max(steps))
@@ -105,6 +105,15 @@ def _drawn_within(line: Line, record: Line) -> bool:
         and above[column].order < piece.order < latest
         and piece.base - above[column].base < piece.size * 1.9
         for column, piece in line
+    )
+
+
+def _begun_above(line: Line, above: dict[int, Piece]) -> bool:
+    """Whether a tall cell began above the line, on which its shorter neighbours are centred."""
+    column, first = line[0]
+    going_on = [piece for at, piece in line if at in above and piece.base - above[at].base < piece.size * 1.6]
+    return (
+        column not in above and bool(going_on) and first.order < min(piece.order for piece in above.values())
     )
 
 

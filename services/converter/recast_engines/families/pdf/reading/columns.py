@@ -94,11 +94,8 @@ def _extent(rows: list[Row], gutter: Gutter, size: float) -> tuple[int, int]:
     lowest = max(piece.bottom for at in right for piece in rows[at])
     left_first = rows[left[0]][0].order < min(orders)
     for at in range(right[-1] + 1, end):
-        if (
-            left_first
-            and rows[at][0].order > latest
-            and rows[at][0].top - max(lowest, rows[at - 1][0].bottom) > size * 0.6
-        ):
+        order, gap = rows[at][0].order, rows[at][0].top - max(lowest, rows[at - 1][0].bottom)
+        if gap > size * 0.6 and ((left_first and order > latest) or order < rows[left[0]][0].order):
             end = at
             break
     for at in range(right[0], left[0], -1) if left_first else ():  # above the right column's start

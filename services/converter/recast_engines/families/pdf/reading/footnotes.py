@@ -33,7 +33,7 @@ def gather(drafts: list[Draft], number: int, used: set[str]) -> list[Draft]:
                 notes.append(Note(label, [Paragraph(without_indent(rest))]))
                 continue
             for at, span in enumerate(draft.spans):
-                if span.style & RAISED and at:
+                if span.style & RAISED and at and 0 < len(span.text.strip()) <= 3:
                     raised[span.text.strip()] = draft, at
         found.append(draft)
     return found + notes

@@ -100,8 +100,6 @@ def _unfinished(before: list[Draft], first: Passage) -> Passage | None:
     begun = first.spans[0].text[0]
     if first.label or first.bold or begun.isupper():
         return None
-    for last in reversed(before[-6 if begun.islower() else -1 :]):
-        if isinstance(last, Passage) and last.full and last.lines > 1 and last.size == first.size:
-            if not prose.ENDS_SENTENCE.search(last.text):
-                return last
-    return None
+    passages = [draft for draft in before[-6 if begun.islower() else -1 :] if isinstance(draft, Passage)]
+    alike = [last for last in passages if last.full and last.lines > 1 and last.size == first.size]
+    return next((last for last in reversed(alike) if not prose.ENDS_SENTENCE.search(last.text)), None)

@@ -3,13 +3,16 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from recast_engines.families.pdf.reading import lines
 from recast_engines.families.pdf.reading.shapes import Piece, Row, Sheet, usual_size
+from recast_engines.shared.structure.blocks import ITALIC
 
 NEARBY = 3  # pages before and after
 MARGIN = 0.15  # of the page's height
+PLAIN_MARGIN = 0.09  # further in, a line that looks like the body and has no page number belongs to it
 MOST_ROWS = 3
 PAGE = r"(?:page|pg\.?|p\.|seite|s\.|p[áa]g(?:ina|\.)?|strona|sida|side|стр\.?|страница|第)"
 OF = r"(?:\s*(?:/|of|von|de|sur|di|van|av|af|z|из)\s*\d+)?"
@@ -68,7 +71,13 @@ def _page(sheet: Sheet, pieces: list[Piece]) -> Page:
     rest = rows[max(len(top) - 1, 0) :][::-1]
     bottom = _set_apart(rest, [row[0].top > box.bottom - depth for row in rest[:MOST_ROWS]], size)
     marks = {piece: _mark(piece, sheet) for row in top + bottom for piece in row}
-    return Page(sheet, pieces, (top, bottom), marks)
+
+    def could_run(row: Row) -> bool:
+        looks_other = all(piece.size < size * 0.97 or piece.words[-1].style & ITALIC for piece in row)
+        outer = abs(marks[row[0]].height) < (box.bottom - box.top) * PLAIN_MARGIN
+        return outer or looks_other or any(marks[piece].offset is not None for piece in row)
+
+    return Page(sheet, pieces, (list(takewhile(could_run, top)), list(takewhile(could_run, bottom))), marks)
 
 
 def _set_apart(rows: list[Row], outer: list[bool], size: float) -> list[Row]:

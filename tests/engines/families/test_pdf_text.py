@@ -1,0 +1,202 @@
+"""The structure that md and txt give for a PDF."""
+
+import random
+import re
+import unicodedata
+from collections import Counter
+
+import pypdfium2
+import pytest
+
+from recast_engines.families.pdf import reading
+from recast_engines.families.pdf.reading.shapes import Box, Sheet, Turn, Word
+from recast_engines.shared.structure import plain
+from tests.engines.pdfs import FONT, build, image
+from tests.engines.samples import corpus
+
+FONTS = "/Font<</F @font/B @bold>>"
+ORCHARD = [
+    "The orchard opens in early spring",
+    "and closes when the last of the",
+    "pears have fallen from the trees.",
+]
+TICKETS = [
+    "Tickets are sold at the old gate",
+    "and cost two euros for each adult",
+    "who comes without a season pass.",
+]
+
+
+def at(x, y, text, size=10, font="F", style=""):
+    return f"q BT {style} /{font} {size} Tf {x} {800 - y} Td ({text}) Tj ET Q "
+
+
+def lines(x, y, texts):
+    return "".join(at(x, y + 12 * n, text) for n, text in enumerate(texts))
+
+
+def pdf(*pages, catalog="", **objects):
+    pages = [(page, "") if isinstance(page, str) else page for page in pages]
+    return build(
+        [(content, f"/MediaBox[0 0 600 800]{keys}") for content, keys in pages],
+        catalog,
+        tree=f"/Resources<<{FONTS}/XObject<</Scan @scan>>>>",
+        bold=FONT.replace("Helvetica", "Helvetica-Bold"),
+        scan=image("scan"),
+        **objects,
+    )
+
+
+@pytest.fixture
+def pages(convert):
+    def read(source):
+        text = convert(source, "md").files[0][0].read_text()
+        return [page.strip() for page in re.split(r"<!-- page \d+ -->", text)[1:]]
+
+    return read
+
+
+def test_columns_are_read_in_turn_however_they_are_drawn(pages):
+    title, end = at(50, 150, "Visits", 20), at(50, 260, "That is all.")
+    by_row = "".join(
+        lines(50, 200 + 12 * n, [a]) + lines(230, 200 + 12 * n, [b])
+        for n, (a, b) in enumerate(zip(ORCHARD, TICKETS, strict=True))
+    )
+    left, right = lines(50, 200, ORCHARD), lines(230, 200, TICKETS)
+    turned = f"0 1 -1 0 800 0 cm {title}{left}{right}{end}", "/Rotate 90"
+    source = pdf(title + by_row + end, title + left + right + end, end + right + left + title, turned)
+    assert pages(source) == [f"# Visits\n\n{' '.join(ORCHARD)}\n\n{' '.join(TICKETS)}\n\nThat is all."] * 4
+
+
+def test_accents_ligatures_and_hyphens(pages):
+    accents = "BT /F 10 Tf 50 600 Td [(caf\\264)445(e M\\250)445(uller, Franc)420(\\270)-87(ois, it\\264s `a' \\001ne)] TJ ET "
+    broken = [
+        "A line that is long enough to wrap has an exam-",
+        "ple of a break, and of one that is a well-",
+        "known compound, such as those from Baden-",
+        "Baden or the ones that are known as a hand-",
+        "out, since hand-out is how they are spelt.",
+    ]
+    font = FONT.replace("/WinAnsiEncoding", "<</BaseEncoding/WinAnsiEncoding/Differences[1/fi]>>")
+    first, second = pages(pdf(accents, lines(50, 200, broken), font=font))
+    assert first == "café Müller, François, it\xb4s \\`a' fine"
+    assert re.findall(r"\S+-\S+|exam\S+", second) == [
+        "example",
+        "well-known",
+        "Baden-Baden",
+        "hand-out,",
+        "hand-out",
+    ]
+
+
+def test_running_lines_are_given_once_and_real_ones_stay(convert):
+    def page(n):
+        body = at(50, 90, "Dear customer,") + at(50, 130, f"Your balance is {n}.")
+        return at(50, 30, "Acme Ltd") + body + at(50, 740, f"Invoice {n}") + at(280, 775, f"Page {n} of 4")
+
+    source = pdf(page(1), page(2), "", page(4))
+    [whole], [chosen] = convert(source, "txt", {"format": "md", "pages": "2,4"}).files
+    first, second, fourth = (f"Dear customer,\n\nYour balance is {n}.\n\nInvoice {n}\n" for n in (1, 2, 4))
+    assert whole.read_text().split("\f") == ["Acme Ltd\n\n" + first, second, "", fourth]
+    assert re.findall(r"<!-- page (\d) -->", chosen.read_text()) == ["2", "4"]
+
+
+def test_headings_keep_their_level_and_notes_and_fields_their_place(pages):
+    first = at(50, 150, "Guide", 22) + at(50, 190, "1 Visits", 14, "B") + lines(50, 210, ORCHARD)
+    first += at(194, 230, "1", 6) + at(50, 597, "1", 5) + at(54, 600, "Or the plums.", 8)
+    second = at(50, 150, "1.1 Prices", 10, "B") + lines(50, 170, TICKETS) + at(50, 230, "Name:")
+    second += at(66, 270, "Adult") + at(66, 285, "Child") + at(50, 330, "2 Rules", 14, "B")
+    box = "<</Subtype/Widget/FT/Btn/T({0})/V/{1}/AS/{1}/Rect[50 {2} 60 {3}]>>".format
+    fields = {
+        "a": "<</Subtype/Widget/FT/Tx/T(a)/V(Ada)/DA(/F 10 Tf)/Rect[90 566 200 580]>>",
+        "b": box("b", "Yes", 529, 539),
+        "c": box("c", "Off", 514, 524),
+    }
+    source = pdf(first, (second, "/Annots[@c @b @a]"), catalog="/AcroForm<</Fields[@a @b @c]>>", **fields)
+    assert pages(source) == [
+        f"# Guide\n\n## 1 Visits\n\n{' '.join(ORCHARD)}[^1]\n\n[^1]: Or the plums.",
+        f"### 1.1 Prices\n\n{' '.join(TICKETS)}\n\nName: Ada\n\n- [x] Adult\n- [ ] Child\n\n## 2 Rules",
+    ]
+
+
+def test_a_scans_uneven_words_make_plain_paragraphs(pages):
+    chance, content = random.Random(1), "q 600 0 0 800 0 0 cm /Scan Do Q "
+    for left, column in (50, ORCHARD), (260, TICKETS):
+        for n, line in enumerate(column):
+            x = left
+            for word in line.split():
+                size, y = chance.uniform(8, 12.5), 200 + n * 13 + x / 100 + chance.uniform(-0.7, 0.7)
+                content += at(
+                    round(x, 2), round(y, 2), f"{word} ", round(size, 1), style=f"3 Tr {900 / size:.0f} Tz"
+                )
+                x += len(word) * 4.6 + 4
+    assert pages(pdf(content)) == [f"{' '.join(ORCHARD)}\n\n{' '.join(TICKETS)}"]
+
+
+def test_a_printed_page_comes_back_as_it_was_typed(convert, pages):
+    long = " ".join(ORCHARD + TICKETS)
+    rows = [["Fruit", "Notes", "Price"], ["Pear", long, "1.50"], ["Plum", "", "12.00"], ["Fig", "Rare", ""]]
+    cells = "".join("<tr>" + "".join(f"<td style='padding:3px 9px'>{cell}" for cell in row) for row in rows)
+    table = "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], ["---"] * 3, *rows[1:]])
+    scripts = ["שלום עולם (בדיקה) 123 עם English words בתוך.", "السلام عليكم، لا بأس في 2024"]  # noqa: RUF001
+    hindi, japanese = (
+        "हिन्दी में किताब लिखिए",
+        "日本語の文章は行の途中で折り返されても空白が入らないようにする必要があります。",
+    )
+    parts = {
+        "<p>Some <b>bold</b>, <i>slanted</i>, <code>x()</code> and <a href=https://example.com/a>a link</a>": "Some **bold**, *slanted*, `x()` and [a link](https://example.com/a)",
+        f"<ul><li>{long}<ol><li>One<li>Two</ol><li>Last</ul>": f"- {long}\n  1. One\n  2. Two\n- Last",
+        "<pre>if x:\n    y()\n\nz()</pre><p>Done": "```\nif x:\n    y()\n\nz()\n```\n\nDone",
+        f"<table>{cells}</table>": table,
+        f"<table rules=rows>{cells}</table>": table,
+        f"<table border>{cells}</table>": table,
+        "<table border><tr><td rowspan=2>Area<td colspan=2>Sales<tr><td>Then<td>Now<tr><td>North<td><td>12</table>": "| Area | Sales |  |\n| --- | --- | --- |\n| Area | Then | Now |\n| North |  | 12 |",
+        **{f"<p dir=rtl>{text}": text for text in scripts},
+        f"<p>{hindi}": hindi,
+        f"<p style=width:15em>{japanese}": japanese,
+        f"<p style='writing-mode:vertical-rl;height:15em'>{japanese}": japanese,
+    }
+    page = "".join(f"<div style=break-after:page>{part}</div>" for part in parts)
+    assert pages(convert(page.encode(), "pdf", name="a.html").files[0][0]) == list(parts.values())
+
+
+def letters(text):
+    return Counter(filter(str.isalnum, unicodedata.normalize("NFKD", text)))
+
+
+@pytest.mark.parametrize("name", ["pdf/multilang.pdf", "pdf/three-pages.pdf", "../samples/text/table.pdf"])
+def test_no_letter_of_a_real_file_is_lost_or_doubled(convert, name):
+    if not (path := corpus(name)).exists():
+        pytest.skip("the shared samples are not beside this checkout")
+    drawn = "".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(path))
+    assert letters(convert(path, "txt").files[0][0].read_text()) == letters(drawn)
+
+
+def scattered(seed):
+    """Words in rough rows and columns, among rules. No two have the same number."""
+    chance, words = random.Random(seed), []
+    step, pitch = chance.choice([8, 12, 20]), chance.choice([28, 40, 90])
+    for n in range(chance.randrange(1, 120)):
+        x, y = 50 + chance.randrange(6) * pitch, 200 + chance.randrange(14) * step
+        x, y = x + chance.choice([0, 0, 0, chance.uniform(-20, 20)]), y + chance.choice([0, 0, 0, -4, 3])
+        text = chance.choice(
+            [f"w{n + 1000}", f"W{n + 1000}.", f"{n + 1000}", f"{n + 1000}-", "•", "a)", "-", "א", "." * 8]
+        )
+        size, style = chance.choice([10, 10, 10, 6, 16]), chance.choice([0, 0, 0, 1, 32])
+        words.append(Word(text, x, x + chance.choice([0, 25, 25, 120]), y, size, style, n, True))
+    if seed % 2:
+        words.sort(key=lambda word: (word.base, word.left))
+    xs, ys = [48 + n * pitch for n in range(7)], [190 + n * step * 2 for n in range(8)]
+    rules = [Box(x, chance.choice(ys[:3]), x, chance.choice(ys[-3:])) for x in xs if chance.random() < 0.6]
+    rules += [Box(xs[0], y, xs[-1], y) for y in ys if seed % 3 == 0 and chance.random() < 0.8]
+    return Sheet(1, Box(0, 0, 600, 800), Turn(), words, rules, scanned=seed % 7 == 0)
+
+
+def test_no_layout_loses_a_word():
+    for seed in range(200):
+        sheet = scattered(seed)
+        numbers = {number for word in sheet.words for number in re.findall(r"\d{4}", word.text)}
+        [(_, blocks)] = reading.pages([sheet], pypdfium2.PdfDocument.new())
+        rows = [Counter(re.findall(r"\d{4}", line)) for line in "".join(plain.pieces(blocks)).split("\n")]
+        assert set().union(*rows) == numbers, seed  # a merged cell is in each of its rows
+        assert all(count == 1 for row in rows for count in row.values()), seed
