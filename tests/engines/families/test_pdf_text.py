@@ -69,7 +69,8 @@ def test_columns_are_read_in_turn_however_they_are_drawn(pages):
 
 
 def test_accents_ligatures_and_hyphens(pages):
-    accents = "BT /F 10 Tf 50 600 Td [(caf\\264)445(e M\\250)445(uller, Franc)420(\\270)-87(ois, it\\264s `a' \\001ne)] TJ ET "
+    accents = "BT /F 10 Tf 50 600 Td [(caf\\264)445(e M\\250)445(uller, Franc)"
+    accents += "420(\\270)-87(ois, it\\264s `a' \\001ne)] TJ ET "
     broken = [
         "A line that is long enough to wrap has an exam-",
         "ple of a break, and of one that is a well-",
@@ -138,19 +139,25 @@ def test_a_printed_page_comes_back_as_it_was_typed(convert, pages):
     rows = [["Fruit", "Notes", "Price"], ["Pear", long, "1.50"], ["Plum", "", "12.00"], ["Fig", "Rare", ""]]
     cells = "".join("<tr>" + "".join(f"<td style='padding:3px 9px'>{cell}" for cell in row) for row in rows)
     table = "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], ["---"] * 3, *rows[1:]])
-    scripts = ["שלום עולם (בדיקה) 123 עם English words בתוך.", "السلام عليكم، لا بأس في 2024"]  # noqa: RUF001
+    scripts = ["שלום עולם (בדיקה) 123 עם English words בתוך.", "السلام عليكم، لا بأس في 2024"]
     hindi, japanese = (
         "हिन्दी में किताब लिखिए",
         "日本語の文章は行の途中で折り返されても空白が入らないようにする必要があります。",
     )
     parts = {
-        "<p>Some <b>bold</b>, <i>slanted</i>, <code>x()</code> and <a href=https://example.com/a>a link</a>": "Some **bold**, *slanted*, `x()` and [a link](https://example.com/a)",
+        "<p>Some <b>bold</b>, <i>slanted</i>, <code>x()</code> "
+        "and <a href=https://example.com/a>a link</a>": (
+            "Some **bold**, *slanted*, `x()` and [a link](https://example.com/a)"
+        ),
         f"<ul><li>{long}<ol><li>One<li>Two</ol><li>Last</ul>": f"- {long}\n  1. One\n  2. Two\n- Last",
         "<pre>if x:\n    y()\n\nz()</pre><p>Done": "```\nif x:\n    y()\n\nz()\n```\n\nDone",
         f"<table>{cells}</table>": table,
         f"<table rules=rows>{cells}</table>": table,
         f"<table border>{cells}</table>": table,
-        "<table border><tr><td rowspan=2>Area<td colspan=2>Sales<tr><td>Then<td>Now<tr><td>North<td><td>12</table>": "| Area | Sales |  |\n| --- | --- | --- |\n| Area | Then | Now |\n| North |  | 12 |",
+        "<table border><tr><td rowspan=2>Area<td colspan=2>Sales<tr><td>Then<td>Now"
+        "<tr><td>North<td><td>12</table>": (
+            "| Area | Sales |  |\n| --- | --- | --- |\n| Area | Then | Now |\n| North |  | 12 |"
+        ),
         **{f"<p dir=rtl>{text}": text for text in scripts},
         f"<p>{hindi}": hindi,
         f"<p style=width:15em>{japanese}": japanese,

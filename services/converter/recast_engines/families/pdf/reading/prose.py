@@ -118,7 +118,8 @@ def _edge(found: list[Line], setting: Setting) -> float:
     longest = max(found, key=lambda line: line.end)
     size, start = longest.piece.size, min(line.start for line in found)
     near = [(a, b) for a, b in pairwise(found) if a.end > longest.end - size * 5 and a.end - start > size * 7]
-    running = any(_runs_on(a, b) for a, b in near)
+    doubtful = longest.end - start < size * 14 and setting.right > longest.end + size * 14
+    running = sum(_runs_on(a, b) for a, b in near) > doubtful
     if running or (len(near) > 2 and longest.end - start > size * 18):
         ends = sorted(line.end for line in found if line.end > longest.end - size * 8)
         return ends[len(ends) * 3 // 4]
