@@ -7,6 +7,7 @@ from pathlib import Path
 
 import docx
 import openpyxl
+import pypdfium2
 import pytest
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml.ns import qn
@@ -138,6 +139,8 @@ def test_the_browser_alone_follows_no_link(convert, unconfined, canary):
         '<img src="{}">',
         '<style>@import "{}";</style>',
         '<link rel="stylesheet" href="{}">',
+        '<link rel="attachment" href="{}">',
+        '<a rel="attachment" href="{}">a</a>',
         '<p style="background: url({})">a</p>',
         '<object data="{}"></object>',
         '<iframe src="{}"></iframe>',
@@ -149,8 +152,14 @@ def test_the_browser_alone_follows_no_link(convert, unconfined, canary):
         page = embedded + "".join(map(way.format, links))
         result = convert(page.encode(), "pdf", name=name, using=unconfined, seconds=30)
         assert_nothing_came_in(result, canary)
-        assert "link_blocked" in codes(result), way
-        assert has_colour(result.files[0][0], BLUE)
+        # One warning names the bare path, as a file that was not sent, and the other names the addresses.
+        blocked = [] if "attachment" in way else ["link_blocked"] * 2
+        dropped = ["content_dropped"] if "attachment" in way or "object" in way else []
+        assert codes(result) == dropped + blocked, way
+        assert (
+            has_colour(pdf := result.files[0][0], BLUE)
+            and pypdfium2.PdfDocument(pdf).count_attachments() == 0
+        )
 
 
 def test_the_svg_renderer_alone_follows_no_link(convert, unconfined, canary):
