@@ -213,3 +213,48 @@ def test_what_cannot_be_printed_is_named(convert):
         *("position: running()", "string-set", "target-counter()"),
     ]
     assert "note" in words(result.files[0][0])
+
+
+def test_a_logo_in_a_table_keeps_its_size_and_a_wide_picture_fits(printed):
+    logo = f"<img src='{embedded(picture())}' height=30 width={{}}>"
+    path = printed(
+        f"<table><tr><td>{logo.format(160)}<td width=100%>beside</table>"
+        f"<p>{logo.format(2000)}<table><tr><td>{logo.format(2000)}</table>"
+    )
+    with closing(pypdfium2.PdfDocument(path)) as pdf:
+        drawn = [each.get_bounds() for each in pdf[0].get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])]
+    assert len(drawn) == 3 and round(drawn[0][2] - drawn[0][0]) == 120
+
+
+def test_short_fixed_and_closed_boxes_lose_no_text_in_silence(printed):
+    short = "<div style='overflow: hidden; line-height: 20px; height: {}px'>{}</div>".format
+    pane = "<p style='height: 9px; overflow: auto'>a<br>b<br>{}</p>".format
+    text = words(
+        printed(
+            short(30, "a<br>b<br>sliced")
+            + short(50, f"{pane('nested')}<div style='height: 99px'></div>")
+            + short(20, "<p style='margin-top: 40px'>SECRET</p>")
+            + f"<div><template shadowrootmode=closed>{pane('declared')}</template></div><div id=host></div>"
+            f'<script>host.attachShadow({{mode: "closed"}}).innerHTML = "{pane("attached")}"</script>'
+            "<style>@media (hover: none) { body::after { content: 'SECRET' } }</style>"
+        )
+    )
+    assert {"sliced", "nested", "declared", "attached"} <= set(text) and "SECRET" not in text
+    assert words(printed(short(20, "shown<br>folded"), ["content_dropped"])) == ["shown"]
+    assert words(printed(f"<div style='position: fixed; inset: 0'>{LINES}</div>")) == WORDS
+
+
+def test_pages_end_where_their_author_meant(printed):
+    ornament = "<b style='position: absolute; bottom: -60px; right: -30px; font-size: 200px'>1</b>"
+    slide = f"<div style='height: 100vh; overflow: hidden; position: relative'>{ornament}</div>"
+    assert page_texts(printed(f"<body style='margin: 0'>{slide * 2}")) == ["1", "1"]
+    mark = "<span><br clear=all style='page-break-before: always'></span>\n"
+    from_word = (
+        "<style>@page a { size: A5 } @page b { size: A5 landscape }</style>"
+        f"<div style='page: a'><p>one{mark}two</p></div>{mark}<div style='page: b'>three{mark}</div>"
+    )
+    assert page_texts(printed(from_word)) == ["one", "two", "three"]
+    by_paged_js = (
+        "<style>a::after { content: target-counter(attr(href), page) }</style><p class=pagedjs_page>a"
+    )
+    assert page_texts(printed(by_paged_js)) == ["a"]

@@ -20,7 +20,9 @@ FLAGS = (
     *("--block-new-web-contents", "--disable-shared-workers", "--disable-site-isolation-trials"),
     "--disable-features=IsolateSandboxedIframes,BackForwardCache,SpareRendererForSitePerProcess",
     "--enable-features=NetworkServiceInProcess2",
-    "--blink-settings=lazyLoadEnabled=false",
+    # With no mouse, a page takes the browser for a phone's, and shows the controls that wait for a pointer.
+    "--blink-settings=lazyLoadEnabled=false,"
+    "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
     *("--no-first-run", "--mute-audio", "--hide-scrollbars", "--font-render-hinting=none"),
 )
 

@@ -27,6 +27,7 @@ LINK = re.compile(r"""<link\s[^<>]{0,200}?href=["']?([^"'<>?:]{1,200}\.css)""")
 OPENING = re.compile(
     r"(?:\s+|<!--.*?-->|<(?:!doctype|\?xml|html|head)\b[^<>]*>)*+", re.IGNORECASE | re.DOTALL
 )
+CLOSED_SHADOW = re.compile(r"""(<template\s[^<>]{0,200}?shadowrootmode=["']?)closed""")
 LANGUAGE = re.compile(r"<\w[^<>]{0,200}\slang\s*=", re.IGNORECASE)
 # Tags double the time of a print, and Chromium makes its bookmarks from them.
 MOST_TAGGED = 50_000  # elements
@@ -43,6 +44,7 @@ LOSSES = {
 def prepare(page: Page, site: Site, target: Target, task: Task) -> None:
     """Before the page loads: its scripts and media queries are to see the paper, and not a screen."""
     pictures.check_embedded(site.text, task)
+    site.text = CLOSED_SHADOW.sub(r"\1open", site.text)  # as prelude.js does, so that it can be fitted
     page.call("Emulation.setEmulatedMedia", media="print")
     declared = print_css.first_page_rule("".join([*_linked_sheets(site), site.text]))
     guess = paper.choose(target.options.page_size, target.options.margin, declared)
@@ -62,7 +64,8 @@ def write_pdf(page: Page, site: Site, target: Target, task: Task) -> None:
     chosen = _choose_paper(page, target)
     report = _fit(page, chosen, css, target)
     _check(report, site, task)
-    print_css.warn_of_unsupported(css, "hyphens" in css and bool(LANGUAGE.search(site.text)), task)
+    if not report["isPaginated"]:  # by Paged.js, which supplies what Chromium lacks
+        print_css.warn_of_unsupported(css, "hyphens" in css and bool(LANGUAGE.search(site.text)), task)
 
     parameters = chosen.for_printing() | {"printBackground": True}
     if boxes := report["overlays"]:

@@ -61,6 +61,8 @@
   const wrap = (owner, names, apply) => {
     for (const name of names.split(" ")) if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply });
   };
+  // What is in a closed shadow root could not be fitted to the paper.
+  wrap(Element.prototype, "attachShadow", (attach, host, [options]) => attach.call(host, { ...options, mode: "open" }));
   const promised = (method, that, given) => Reflect.apply(method, that, given).finally(begin());
   wrap(window, "createImageBitmap", promised);
   wrap(WebAssembly, "compile compileStreaming instantiate instantiateStreaming", promised);

@@ -4,31 +4,31 @@ const SMALLEST_SCALE = 0.3;
 const CHROMIUM_SHRINKS_BY = 1.5;  // at most, and it cuts off the rest
 const PARKED = 5000;  // nothing that is meant to be read is placed this far out
 const SLACK = 4;  // pixels; a line's rectangle is a little larger than its letters
+const NARROWEST_COLUMN = 100;  // pixels; a narrower box is not meant to hold a wide picture
 const ONE_LINE_FIELDS = ["text", "search", "email", "url", "tel"];
 
 const isRoot = box => box === box.ownerDocument.documentElement || box === box.ownerDocument.body;
 
-function clipsOnPurpose(box) {
-  const style = getComputedStyle(box);
-  if (isRoot(box) || style.overflowY === "visible" || style.display === "inline") return false;
-  if (box.clientHeight < 2 || box.clientWidth < 2) return true;
-  if (scrolls(style.overflowY) || box.scrollHeight <= box.clientHeight + 1) return false;
-  const isShort = box.clientHeight < Math.min(TALLEST_DELIBERATE_CLIP, innerHeight * 0.8);
-  return isShort || style.webkitLineClamp !== "none";
-}
+const clips = (box, style) => !isRoot(box) && style.overflowY !== "visible" && style.display !== "inline";
+const isShortClip = box => !isRoot(box) && !scrolls(getComputedStyle(box).overflowY)
+  && box.clientHeight < Math.min(TALLEST_DELIBERATE_CLIP, innerHeight * 0.8);
 
 function isShown(element) {
-  for (let box = element; box; box = parentOf(box)) if (clipsOnPurpose(box)) return false;
+  for (let box = element; box; box = parentOf(box)) {
+    if (!clips(box, getComputedStyle(box))) continue;
+    if (box.clientHeight < 2 || box.clientWidth < 2) return false;
+    if (isShortClip(box) && rectOf(element).top >= rectOf(box).bottom) return false;
+  }
   return element.checkVisibility({visibilityProperty: true, opacityProperty: true});
 }
 
 // Menus and messages that wait beside the window would be printed, or would make the page shrink.
 function removeParked(found) {
   const {documentElement: root, body, defaultView: view} = found.document;
-  const clips = [root, body].some(box => box && ["hidden", "clip"].includes(getComputedStyle(box).overflowX));
+  const isClipped = [root, body].some(box => box && ["hidden", "clip"].includes(getComputedStyle(box).overflowX));
   const parked = found.positioned.filter(box => {
     const {left, right, top, bottom, width, height} = rectOf(box), isFixed = getComputedStyle(box).position === "fixed";
-    const reach = isFixed || clips ? 0 : PARKED;
+    const reach = isFixed || isClipped ? 0 : PARKED;
     const isBeside = right <= -reach || left >= view.innerWidth + reach;
     return width && height && (isBeside || (isFixed && (bottom <= 0 || top >= view.innerHeight)));
   });
@@ -90,7 +90,7 @@ function letTallInlinesBreak(found) {
 function cutsThroughContent(box) {
   if (box.querySelector("table")?.offsetWidth > box.clientWidth + 1) return true;
   const {left, right, height} = rectOf(box);
-  const crosses = (rect, edge) => rect.isText && rect.left < edge - SLACK && rect.right > edge + SLACK;
+  const crosses = (rect, edge) => rect.isProse && rect.left < edge - SLACK && rect.right > edge + SLACK;
   return height >= TALLEST_DELIBERATE_CLIP && contentOf(box).some(rect => crosses(rect, left) || crosses(rect, right));
 }
 
@@ -116,9 +116,31 @@ function fitWidePanes(found) {
 
 function cutsOffItsEnd(box) {
   if (box.scrollHeight <= box.clientHeight + 1 || !isShown(box)) return false;
-  if (isRoot(box) || scrolls(getComputedStyle(box).overflowY)) return true;
-  const end = rectOf(box).bottom;
-  return contentOf(box).some(rect => rect.isText && rect.bottom > end + 2);
+  const style = getComputedStyle(box), end = rectOf(box).bottom;
+  if (isRoot(box) || scrolls(style.overflowY)) return true;
+  if (!clips(box, style) || style.webkitLineClamp !== "none") return false;  // an ellipsis says that there is more
+  const texts = [...contentOf(box).filter(rect => rect.isProse)];
+  if (!isShortClip(box)) return texts.some(rect => rect.bottom > end + 2);
+  // One that shows none of its text has a picture in its place.
+  return texts.some(rect => rect.top < end - SLACK) && texts.some(rect => rect.bottom > end + 2 * SLACK);
+}
+
+// A short box that ends between two lines may be meant to, like a closed menu. One that slices a line is not.
+function slicesALine(box) {
+  const range = box.ownerDocument.createRange(), end = rectOf(box).bottom;
+  return contentOf(box).some(({isProse, node}) => {
+    if (!isProse) return false;
+    range.selectNodeContents(node);
+    return [...range.getClientRects()].some(line => line.top < end - SLACK && line.bottom > end + SLACK);
+  });
+}
+
+// A fixed box does not go on to the next page.
+function runsOffThePage(box) {
+  const {innerHeight} = box.ownerDocument.defaultView, style = getComputedStyle(box);
+  if (style.position !== "fixed" || rectOf(box).top > innerHeight / 2 || !isShown(box)) return false;
+  const isOnShow = rect => style.overflowY === "visible" || rect.top < rectOf(box).bottom;
+  return contentOf(box).some(rect => rect.isProse && rect.bottom > innerHeight + SLACK && isOnShow(rect));
 }
 
 // These boxes, and those around them, become as tall as their content. None becomes shorter.
@@ -167,7 +189,8 @@ function joinFlow(box, parent, was) {
 }
 
 function openPanes(found, changed) {
-  grow([...changed.map(parentOf), ...found.clipping.filter(cutsOffItsEnd)]);
+  const cut = found.clipping.filter(box => cutsOffItsEnd(box) && (!isShortClip(box) || slicesALine(box)));
+  grow([...changed.map(parentOf), ...cut, ...found.positioned.filter(runsOffThePage)]);
 }
 
 // Chromium cuts off what reaches into the paper's margin, so the page moves over. Returns whether that was enough.
@@ -208,6 +231,21 @@ function shrinkToPaper() {
   const body = document.body ?? root;  // to zoom the root would shrink the paper's margins too
   force(body, {zoom: getComputedStyle(body).zoom * Math.max(0.995 / needed, SMALLEST_SCALE * CHROMIUM_SHRINKS_BY)});
   return widthNeeded();
+}
+
+// Only these get a limit to their width. In a table, any picture that has one gives way to the text beside it.
+function narrowWidePictures(found) {
+  const paper = found.document.documentElement.clientWidth;
+  const wide = found.pictures.filter(picture => {
+    if (picture.localName !== "img" || picture.width <= NARROWEST_COLUMN) return false;
+    let box = parentOf(picture);
+    while (["inline", "contents"].includes(getComputedStyle(box).display)) box = parentOf(box);
+    const style = getComputedStyle(box), isCropped = clips(box, style) && !scrolls(style.overflowX);
+    if (box.clientWidth < NARROWEST_COLUMN || isPositioned(getComputedStyle(picture))) return false;
+    return picture.width > paper || (picture.width > box.clientWidth + 1 && !isCropped);
+  });
+  for (const picture of wide) picture.dataset.recastWide = "";
+  for (const picture of wide.filter(each => each.width < NARROWEST_COLUMN)) delete picture.dataset.recastWide;
 }
 
 // A picture keeps its shape when the defaults narrow it, or when it would be sliced across pages.

@@ -20,6 +20,7 @@ function fit(settings) {
     ...report, shrinking, elements: found.elements,
     headings: misspelledHeadings(found),
     overlays: findOverlays(found),
+    isPaginated: Boolean(document.querySelector(".pagedjs_page")),
     properties: {Author: meta("author"), Subject: meta("description"), Keywords: meta("keywords")},
   };
 }
@@ -42,6 +43,8 @@ function fitDocument(document, settings, report) {
   spellOutFences(found);
   if (isTop) rescueFromMargins(found, settings.margins);
   removeParked(found);
+  breakAtLineBreaks(document);
+  narrowWidePictures(found);
   const changed = [...unfoldLists(found), ...unfoldFields(found), ...fitWidePanes(found), ...growFrames(found, settings, report)];
   openPanes(found, changed);
   letTallInlinesBreak(found);
@@ -93,7 +96,8 @@ function describe(found, report) {
     }
     if (!picture.naturalWidth && !picture.naturalHeight) report.undrawn.push(picture.currentSrc.slice(0, 2000));
   }
-  if (found.document.querySelector("[rel~=attachment i][href^='data:' i]")) report.losses.push("attachment");
+  // Blogs mark the links to their pictures with "attachment" and a second word.
+  if (found.document.querySelector("[rel=attachment i][href]")) report.losses.push("attachment");
   if (found.players.some(isPlayer)) report.losses.push("player");
 }
 

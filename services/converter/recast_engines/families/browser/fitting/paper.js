@@ -56,6 +56,29 @@ function adoptDefaults(root, css) {
   root.adoptedStyleSheets = [sheet, ...root.adoptedStyleSheets];
 }
 
+// Word writes a page break as a style of <br>, where Chromium ignores it.
+function breakAtLineBreaks(document) {
+  const breaks = [...document.querySelectorAll("br[style], br[class]")].filter(mark => {
+    const {breakBefore, breakAfter, display} = getComputedStyle(mark);
+    return display !== "none" && [breakBefore, breakAfter].includes("page");
+  });
+  for (const mark of breaks) {
+    let next = mark;
+    do {
+      while (next && !next.nextSibling) next = next.parentNode;
+      next = next?.nextSibling;
+    } while (next && next.nodeType !== Node.ELEMENT_NODE && isBlank(next));
+    if (!next) continue;
+    // A box of our own between two named pages would get a page to itself.
+    const isBlock = next.nodeType === Node.ELEMENT_NODE && ["block", "table"].includes(getComputedStyle(next).display);
+    force(isBlock ? next : mark.insertAdjacentElement("afterend", document.createElement("div")), {"break-before": "page"});
+    const isWrapper = box => getComputedStyle(box).display === "inline" && box.childElementCount === 1 && !box.textContent.trim();
+    let unseen = mark;  // and so would the tags around the <br>
+    while (isWrapper(parentOf(unseen))) unseen = parentOf(unseen);
+    force(unseen, {display: "none"});
+  }
+}
+
 // The body's margins around a box as tall as the window, or a break after the last page, would add an empty one.
 function avoidEmptyLastPage() {
   const {documentElement: root, body} = document;

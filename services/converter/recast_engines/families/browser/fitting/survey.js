@@ -2,7 +2,8 @@
 // These files run in a world of their own, where the page's scripts can neither see nor change them.
 
 const DEEPEST = 500;  // past 512, the parser puts tags side by side, which changes the page
-// A shorter box that clips does so on purpose, like a closed menu or the preview line of an e-mail.
+const LARGEST_PROSE = 72;  // pixels; larger letters are ornaments, which a box may crop
+// A shorter box that clips may do so on purpose, like a closed menu or the preview line of an e-mail.
 const TALLEST_DELIBERATE_CLIP = 400;
 const KINDS = {
   img: "pictures", svg: "pictures", canvas: "pictures", iframe: "frames", frame: "frames",
@@ -77,7 +78,8 @@ function* contentOf(box, clip = {left: -Infinity, right: Infinity, top: -Infinit
     if (node.nodeType === Node.TEXT_NODE && node.data.trim()) {
       range.selectNodeContents(node);
       const rect = within(range.getBoundingClientRect());
-      if (shows(rect) && getComputedStyle(box).visibility === "visible") yield {...rect, isText: true};
+      const {visibility, fontSize} = getComputedStyle(box), isProse = parseFloat(fontSize) <= LARGEST_PROSE;
+      if (shows(rect) && visibility === "visible") yield {...rect, node, isText: true, isProse};
     } else if (node.nodeType === Node.ELEMENT_NODE) {
       const style = getComputedStyle(node);
       if (style.display === "none" || style.opacity === "0") continue;
