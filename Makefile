@@ -56,7 +56,8 @@ chaos: setup
 	$(BIN)/python -m tests.guarantees.chaos
 
 bench: setup
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --target .venv/peers unoserver==3.7
+	@scripts/install-system-packages requirements/system-bench.txt
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target .venv/peers unoserver==3.7 ocrmypdf==17.13.0
 	$(BIN)/python -m benchmarks $(SUITES)
 
 # Builds the images, and runs the pipeline and the engines' tests in them.

@@ -3,7 +3,6 @@
 import os
 import random
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,7 +16,8 @@ import pypdfium2
 import pyvips
 from PIL import Image, ImageChops, ImageFilter
 
-PEERS = Path(sys.prefix, "peers")
+from benchmarks.shared.unoserver import PEERS
+
 PROSE = Path("/usr/share/common-licenses/Apache-2.0")
 DPI, PAGE, WORDS = 300, (2480, 3508), 400
 FILES, PAGES = 6, 8
@@ -59,9 +59,7 @@ def _recast(sources: list[Path], folder: Path) -> list[Path]:
 
 def _ocrmypdf(sources: list[Path], folder: Path) -> list[Path]:
     """With its defaults. It takes one file at a time, so there is one of it for each core."""
-    program = shutil.which("ocrmypdf")
-    command = [program] if program else [sys.executable, "-m", "ocrmypdf"]
-    environment = os.environ if program else os.environ | {"PYTHONPATH": str(PEERS)}
+    command, environment = [sys.executable, "-m", "ocrmypdf"], os.environ | {"PYTHONPATH": str(PEERS)}
 
     def convert(source: Path) -> Path:
         subprocess.run([*command, "--quiet", source, folder / source.name], check=True, env=environment)

@@ -68,7 +68,7 @@ def _plan(source: Source, target: Target, task: Task) -> Work:
     if not task.inputs[0].converted:  # only what a picture of the page would show is read
         as_picture = SimpleNamespace(format="png", hidden=target.options.hidden)
         source = views.for_target(source, numbers, replace(target, options=cast(Any, as_picture)))
-    shown = task.afterwards.enter_context(closing(Pages(source)))
+    shown = Pages(source)
     scans = [scan for number in numbers if (scan := shown.scan(number))]
     if scans or target.options.language:
         languages.check(target.options.language or languages.ENGLISH)

@@ -20,7 +20,6 @@ from recast_engines.task import MEGA
 # A photo's page has whatever size its pixels give, so points say little about the size of its print.
 PAGE_MEGAPIXELS, MOST_MEGAPIXELS = 4, 30
 LONGEST_SIDE = 30_000  # Tesseract counts in 16 bits
-PAGES_AN_OPENING = 10  # PDFium keeps every picture that it has loaded until the file is closed
 OPAQUE = 200  # of 255
 WRITTEN_ON = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_WATERMARK)
 
@@ -48,14 +47,10 @@ class Pages:
 
     def __init__(self, source: Source) -> None:
         self._source, self._lock = source, threading.Lock()
-        self._opening, self._loads = ExitStack(), 0
-
-    def close(self) -> None:
-        self._opening.close()
 
     def scan(self, number: int) -> Scan | None:
         """None if the page has its text."""
-        with self._page(number) as page:
+        with self._source.page(number) as page:
             HiddenText(page, layered=self._source.layered, masks=self._source.may_have_masks)
             with closing(page.get_textpage()) as text:
                 characters = len("".join(text.get_text_range().split()))
@@ -69,7 +64,7 @@ class Pages:
 
     def draw(self, scan: Scan, zoom: float) -> Image.Image:
         size = max(1, round(scan.width * zoom)), max(1, round(scan.height * zoom))
-        with self._page(scan.number) as page, ExitStack() as opened:
+        with self._lock, self._source.page(scan.number) as page, ExitStack() as opened:
             things, written, others = scans.things(page), list[Handle](), list[Handle]()
             for index in range(raw.FPDFPage_GetAnnotCount(page)):
                 opened.callback(raw.FPDFPage_CloseAnnot, annotation := raw.FPDFPage_GetAnnot(page, index))
@@ -82,16 +77,6 @@ class Pages:
                     ink = _render(page, size, raw.FPDFBitmap_BGRA, (0, 0, 0, 0)).getchannel("A")
                 picture.paste(255, mask=ink.point(lambda opacity: 255 * (opacity > OPAQUE)))
             return picture
-
-    @contextmanager
-    def _page(self, number: int) -> Iterator[pypdfium2.PdfPage]:
-        with self._lock:
-            if self._loads % PAGES_AN_OPENING == 0:
-                self._opening.close()
-                self._document = self._opening.enter_context(closing(self._source.reopen()))
-            self._loads += 1
-            with closing(self._document[number - 1]) as page:
-                yield page
 
 
 def _stored(picture: scans.Thing) -> tuple[int, float]:

@@ -77,6 +77,14 @@ class Reader:
         elif (size := median(line.size for line in latest.lines)) < SMALLEST_SIZE and self._most_zoom > 1.3:
             self._rescale(min(GOOD_SIZE / size, self._most_zoom))
             latest = self._read(way)
+        elif (
+            len(latest.lines) <= FEW_LINES and min(word.confidence for word in words_of(latest.lines)) < SURE
+        ):
+            self._mode = BLOCK
+            if solid_letters((block := self._read(way)).lines) > solid_letters(latest.lines):
+                latest = block
+            else:
+                self._mode = PAGE
         readings = {way: latest}
         while len(readings) < MOST_READINGS and (way := self._better_way(latest)) not in readings:
             readings[way] = latest = self._read(way)

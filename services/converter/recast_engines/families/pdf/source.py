@@ -5,7 +5,7 @@ import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import pikepdf
 
 SEARCHED_BYTES = 16 * MEGA  # past this, parsing is cheaper than searching
+KEPT_BYTES = 16 * MEGA
 Telltale = Literal[
     "Page",
     "UserUnit",
@@ -45,7 +46,9 @@ class Source:
         """`layered` says that `pdf_layers` has marked what is switched off."""
         self.path, self._task, self.layered = path, task, layered
         self.document = self.reopen()
+        self._opening, self._loaded_bytes = self.document, 0.0
         task.afterwards.callback(self.document.close)
+        task.afterwards.callback(lambda: self._opening.close())
 
     def reopen(self) -> pypdfium2.PdfDocument:
         # Many encrypted files open with no password, and must not fail because a needless one came along.
@@ -67,6 +70,15 @@ class Source:
                     raw.FPDF_RemoveFormFieldHighlight(document.formenv)  # a tint that is for filling it in
                 return document
         raise self._task.locked()
+
+    def page(self, number: int) -> "closing[pypdfium2.PdfPage]":
+        """One at a time. PDFium keeps every picture that it has loaded, so a large file is opened anew."""
+        self._loaded_bytes += self.path.stat().st_size / len(self.document)
+        if self._loaded_bytes > KEPT_BYTES:
+            if self._opening is not self.document:
+                self._opening.close()
+            self._opening, self._loaded_bytes = self.reopen(), 0
+        return closing(self._opening[number - 1])
 
     @property
     def encrypted(self) -> bool:

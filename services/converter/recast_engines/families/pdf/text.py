@@ -56,7 +56,7 @@ class _Text:
 
     def _page(self, number: int) -> tuple[Sheet, list[Note]]:
         source, target = self._source, self._target
-        with closing(source.document[number - 1]) as page:
+        with source.page(number) as page:
             sheet = self._read(page, number, source)
             text = "".join([word.text for word in sheet.every_word()])
             if scans.stays_unread(page, text, target, self._task):
@@ -65,14 +65,14 @@ class _Text:
                 )
             if UNKNOWN in text and not self._converted:
                 self._task.warn("content_dropped", GARBLED)
-            notes = list(annotation_text.read(source.document, page))
+            notes = list(annotation_text.read(page.pdf, page))
         for kind in filter(None, (note.why_hidden for note in notes)):
             rule.found(kind, target)
         return sheet, [note for note in notes if not note.why_hidden or rule.keeps(note.why_hidden, target)]
 
     def _read(self, page: pypdfium2.PdfPage, number: int, source: Source) -> Sheet:
         hidden = HiddenText(page, layered=source.layered, masks=source.may_have_masks) if self._sift else None
-        sheet = sheets.read(page, number, hidden, list(annotation_text.links(source.document, page)))
+        sheet = sheets.read(page, number, hidden, list(annotation_text.links(page.pdf, page)))
         for kind in hidden.kinds if hidden else ():
             rule.found(kind, self._target)
         return sheet
