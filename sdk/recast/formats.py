@@ -132,6 +132,8 @@ RECIPES = (
     Recipe("text", ("pptx",), ("txt", "md")),
     # Puts the web pages and other files that a docx embeds as text in their places.
     Recipe("office", ("docx",), ("docx",), extra="chunks"),
+    # Gives a result to the formulas that were saved without one.
+    Recipe("office", ("xlsx",), ("xlsx",), extra="calculate"),
 )
 
 SOURCES = tuple(dict.fromkeys(format for recipe in RECIPES for format in recipe.reads))

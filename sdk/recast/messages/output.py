@@ -107,6 +107,7 @@ class Output(Input):
         Applies(
             In("office", reads=formats.READABLE_WORKBOOKS, writes=("pdf",)),
             In("table", reads=formats.READABLE_WORKBOOKS, writes=("txt", "md")),
+            In(extra="calculate", outputs=("txt", "md")),
         ),
     ] = Field(
         None, max_length=20, description='For dates and numbers that the file leaves open, such as "de-DE".'

@@ -82,14 +82,17 @@ def test_txt_has_tabs_between_cells_and_a_form_feed_between_sheets(convert):
     assert second.split() == ["Picture", "Takings"]
 
 
-def test_a_link_in_a_formula_and_a_formula_without_its_value(convert):
-    def fill(_, sheet):
+def test_a_formula_that_was_never_calculated_is_calculated(convert):
+    def fill(book, sheet):
         sheet.write_formula("A1", '=HYPERLINK("https://example.com/","Home")', None, "Home")
-        sheet.write_formula("B1", "=1+1")
+        sheet.write_formula("B1", "=1+1.5", book.add_format({"num_format": "0.00"}))
+        sheet.write("C1", 45355, book.add_format({"num_format": 14}))
+        book.add_worksheet().hide()
 
-    result = convert(written(fill, marked=True), "md")
-    assert "| [Home](https://example.com/) |" in result.files[0][0].read_text()
-    assert [warning.code for warning in result.warnings] == ["formula_without_value"]
+    result = convert(written(fill, marked=True), "md", {"format": "txt", "locale": "de-DE"})
+    assert "| [Home](https://example.com/) | 2.50 | 2024-03-04 |" in result.files[0][0].read_text()
+    assert result.files[1][0].read_text() == "Sheet1\n\nHome\t2,50\t04.03.2024\n"
+    assert {warning.code for warning in result.warnings} == {"hidden_content"}
 
 
 def test_delimited_text_stays_as_typed(convert):

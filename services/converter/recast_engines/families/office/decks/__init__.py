@@ -38,18 +38,13 @@ def open_for(targets: list[Target], task: Task) -> kit.Document:
     for target in targets:
         for kind in (kind for slide in slides for kind in slide.kinds):
             beyond_paper = kind is Hidden.CROPPED and target.format == "pdf"
-            # A pptx has no layers, so its reader cannot tell of them.
-            untold = kind is Hidden.LAYERS and _leads_to_text(target) and not target.options.hidden
-            rule.found(kind, target, kept=False if beyond_paper or untold else None)
+            removed = kind in (Hidden.LAYERS, Hidden.OBJECTS) and odp.leads_to_what_shows(target)
+            rule.found(kind, target, kept=False if beyond_paper or removed else None)
     if slides:
-        unread = _leads_to_text(targets[0]) and not targets[0].options.hidden
+        unread = odp.leads_to_what_shows(targets[0])
         task.describe(pages=sum(not (unread and slides[n - 1].skipped) for n in shown(slides, targets[0])))
     _slides[document] = slides
     return document
-
-
-def _leads_to_text(target: Target) -> bool:
-    return target.interim and target.format == "pptx"
 
 
 def pdf_options(document: kit.Document, target: Target, task: Task) -> kit.Options:

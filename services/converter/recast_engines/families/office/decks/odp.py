@@ -45,6 +45,11 @@ def patch(
     return deck.slides, parts
 
 
+def leads_to_what_shows(target: Target) -> bool:
+    """Whether it is a pptx that is made only for its visible text."""
+    return target.interim and target.format == "pptx" and not target.options.hidden
+
+
 def hide_again(pptx: Path) -> None:
     """Hide the shapes that `patch` marked."""
     with Package(pptx) as archive:
@@ -58,7 +63,9 @@ def _apply_rule(shapes: list[Element], target: Target) -> bool:
     if target.format == "odp":
         return False
     for shape in shapes:
-        if target.format == "pptx":
+        if leads_to_what_shows(target):  # a pptx has no layers, so its reader could not tell of them
+            shape.getparent().remove(shape)
+        elif target.format == "pptx":
             for each in shape, *shape.iterdescendants(f"{DRAW}*"):
                 each.set(f"{DRAW}name", MARK + each.get(f"{DRAW}name", "").removeprefix(MARK))
                 each.attrib.pop(f"{PRESENTATION}class", None)  # a placeholder would lose its name

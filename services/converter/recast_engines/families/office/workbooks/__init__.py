@@ -127,10 +127,11 @@ class Reading:
         if not (self._printed and table_styles.ARE_DRAWN):
             for sheet in self._sheets_in_output(draft):
                 table_styles.stand_in(draft, sheet.part, self._task)
+        if self._printed or self._task.extra:  # or the short date would be saved in the American order
+            dates.in_xlsx(draft, self._locale)
         if self._printed:
             self._counts_as_excel = b'appName="Calc"' not in draft.read(draft.archive.main)
             pivots.in_ooxml(draft)
-            dates.in_xlsx(draft, self._locale)
             footers.in_xlsx(draft, {"F": f"{self._task.stem}.xlsx"})  # or R&D would print as R%26D
         self._arrange(draft)
 
