@@ -161,7 +161,9 @@ def chains(source: str, target: str, recipes: Recipes = RECIPES) -> list[Chain]:
                 elif recipe.onward and made not in passed:
                     yield from ((hop, *rest) for rest in ways(made, passed | {made}))
 
-    return sorted(ways(source, {source}), key=len)
+    # A detour that leads an editable file back to its own format could only lose some of it.
+    direct = source == target and source in EDITABLE
+    return sorted((way for way in ways(source, {source}) if len(way) == 1 or not direct), key=len)
 
 
 def usual_engines(source: str, target: str, recipes: Recipes = RECIPES) -> list[str]:

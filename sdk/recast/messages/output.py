@@ -94,7 +94,8 @@ class Output(Input):
         description="Include what the source hides; false also leaves out hidden rows, columns and values.",
     )
     ocr: Annotated[
-        bool | None, Applies(replace(OCR, selects=True), In(reads=("pdf", "docx"), writes=("txt", "md")))
+        bool | None,
+        Applies(replace(OCR, selects=True), In(reads=("pdf", "docx", "pptx"), writes=("txt", "md"))),
     ] = Field(
         None, description="Read the pages that have no text; if unset, on for txt and md and off for pdf."
     )

@@ -87,7 +87,11 @@ def test_a_formula_that_was_never_calculated_is_calculated(convert):
         sheet.write_formula("A1", '=HYPERLINK("https://example.com/","Home")', None, "Home")
         sheet.write_formula("B1", "=1+1.5", book.add_format({"num_format": "0.00"}))
         sheet.write("C1", 45355, book.add_format({"num_format": 14}))
-        book.add_worksheet().hide()
+        sheet.write("D1", "Dugong", book.add_format({"num_format": ";;;"}))
+        sheet.write_comment("A1", "Tapir")
+        sheet.write("A2", "Axolotl")
+        sheet.set_row(1, options={"hidden": True})
+        book.add_worksheet().very_hidden()
 
     result = convert(written(fill, marked=True), "md", {"format": "txt", "locale": "de-DE"})
     assert "| [Home](https://example.com/) | 2.50 | 2024-03-04 |" in result.files[0][0].read_text()

@@ -108,4 +108,5 @@ def test_tables_charts_smartart_groups_and_pictures(convert, tmp_path):
     ]
     for shape in list(slide.shapes)[:-2]:
         shape.element.getparent().remove(shape.element)
-    assert [warning.code for warning in convert(samples.saved(deck), "txt").warnings] == ["content_dropped"]
+    unread = convert(samples.saved(deck), {"format": "txt", "ocr": False})
+    assert [warning.code for warning in unread.warnings] == ["no_text_layer"]

@@ -70,7 +70,9 @@ def _write_text(task: Task, target: Target, store: Store, *, hasty: bool) -> Non
     labels = count(1)
     sheets = (_surveyed(target, sheet, hasty) for sheet in choice.sheets(task, target))
     outlines = [Outline(sheet, store, target, labels) for sheet in sheets]
-    if task.format == "xlsx" and any(code == "formula_without_value" for code, _ in task.warnings):
+    uncalculated = task.format == "xlsx" and any(code == "formula_without_value" for code, _ in task.warnings)
+    # LibreOffice's copy of an xlsx may show the shapes that it hides.
+    if uncalculated and not any(each.sheet.hiding.shapes or each.sheet.remarks.unfilled for each in outlines):
         task.need("calculate", [target])
     if target.options.pages:
         outlines = [outlines[number - 1] for number in pages.select(target.options.pages, len(outlines))]

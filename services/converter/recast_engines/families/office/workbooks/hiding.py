@@ -157,7 +157,7 @@ def hide_again(output: Path, task: Task) -> None:
     """What LibreOffice writes of an xls has no very hidden sheets, and of an xlsx no hidden charts."""
     with packages.opened(output, task) as archive:
         draft = Draft(archive, {})
-        if task.format == "xlsx":
+        if task.format == "xlsx" and output.suffix == ".ods":
             _hide_charts(draft, task)
         elif output.suffix == ".xlsx":
             sheets = workbooks.find(task.source, task.format)

@@ -62,7 +62,9 @@ def _deck(package: BoundedPackage, task: Task, target: Target) -> Iterator[Block
     if target.options.pages and not chosen:
         raise pages.no_such_pages()
     if pictured and not worded:
-        task.warn("content_dropped", "The slides have only pictures; convert them to pdf, and that to text.")
+        if target.options.ocr is not False:
+            task.need("ocr", [target])
+        task.warn("no_text_layer", "The slides have pictures and no text; `ocr` would read them.")
     task.describe(pages=number)
 
 
