@@ -112,6 +112,7 @@ RECIPES = (
     Recipe("office", ("xlsx", "xls"), ("ods",)),
     Recipe("office", ("pptx", "ppt"), ("odp",)),
     Recipe("pdf", ("pdf",), ("png", "jpg", "webp", "pdf", "txt", "md")),
+    Recipe("bundle", ("pdf",), ("pdf",), joins=True, onward=True),
     Recipe("ocr", ("pdf",), ("pdf",), extra="ocr", early=True),
     Recipe("image", IMAGES, ("jpg", "webp", "avif", "png", "gif", "tiff")),
     Recipe("image", IMAGES, ("pdf",), onward=True),

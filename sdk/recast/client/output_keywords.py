@@ -4,6 +4,8 @@ from typing import TypedDict
 
 
 class OutputKeywords(TypedDict, total=False):
+    optional: bool | None
+    """If the source cannot give this output, it gets an `error` and the others succeed."""
     pages: str | int | None
     """Which pages: "1", "1-3,5" or "2-"."""
     width: int | None

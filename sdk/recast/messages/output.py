@@ -34,6 +34,9 @@ class Output(Input):
     """An option that suits the format but not the source has no effect, and may give a warning."""
 
     format: str
+    optional: Annotated[bool | None, Applies(ANYWHERE)] = Field(
+        None, description="If the source cannot give this output, it gets an `error` and the others succeed."
+    )
     pages: Annotated[str | None, BeforeValidator(values.page_ranges), Applies(ANYWHERE, PRINTED_FOR_TEXT)] = (
         Field(None, max_length=values.PAGES_LENGTH, description='Which pages: "1", "1-3,5" or "2-".')
     )

@@ -85,6 +85,7 @@ class OutputFiles(Record):
     format: str
     files: list[File] = []
     ocr_pages: str | None = _if_known('The pages that were read by OCR, such as "1-3,5".')
+    error: Failure | None = _if_known("Why an `optional` output has no files.")
     manifest: str | None = _if_known(
         "Past 100 files or 32 KB, `files` is empty and this JSON object holds the whole output."
     )

@@ -36,6 +36,8 @@ class Source(NamedTuple):
 
     path: Path
     name: str  # as its user knows it
+    title: str | None = None  # for its bookmark, in place of its name
+    pages: str | None = None  # those of its pages that are wanted, spelt as the option is
 
 
 @dataclass(frozen=True, kw_only=True)

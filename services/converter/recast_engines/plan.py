@@ -61,7 +61,7 @@ def _whole(sources: Sequence[str], output: Output, recipes: Recipes, asked: Coll
 
     def product(hop: Hop, *inputs: Input) -> Product:
         options = {name: getattr(output, name) for name in chains.scopes.obeyed(hop)}
-        options.update(format=hop.writes, pages=None)
+        options.update(format=hop.writes, pages=None, optional=None)
         if hop.recipe.extra in options:  # the step is the same, whether this option or an engine asked for it
             options[hop.recipe.extra] = True
         return Product(hop.recipe, output.model_construct(**options), inputs)
