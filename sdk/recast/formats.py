@@ -127,8 +127,8 @@ RECIPES = (
     # A video's poster frame, or the cover art of a piece of music.
     Recipe("media", AUDIO + VIDEO, ("jpg", "webp", "png")),
     Recipe("browser", ("html", "md", "html-zip", "md-zip"), ("pdf",), onward=True),
-    Recipe("markup", ("md", "md-zip"), ("html",)),
-    Recipe("markup", ("txt",), ("txt",)),
+    Recipe("text", ("md", "md-zip"), ("html",)),
+    Recipe("text", ("txt",), ("txt", "md")),
     Recipe("text", ("docx",), ("txt", "md", "html")),
     Recipe("text", ("pptx",), ("txt", "md")),
     # Puts the web pages and other files that a docx embeds as text in their places.

@@ -66,6 +66,7 @@ def damaged_files(folder):
         ("a.svg", "png", b'<svg xmlns="http://www.w3.org/2000/svg"><%s></svg>' % word),
         ("a.mkv", "mp4", film[: len(film) // 2]),
         ("a.md", "pdf", text),
+        ("a.txt", "md", text),
     ]
 
 
@@ -77,7 +78,7 @@ def test_nothing_of_a_damaged_file_is_in_a_log(rig, tmp_path):
         )
         (tmp_path / name).write_bytes(content)
         strict = (
-            {"encoding": "utf-8"} if name in ("a.csv", "a.md") else {}
+            {"encoding": "utf-8"} if name in ("a.csv", "a.md", "a.txt") else {}
         )  # or a stray byte is only a warning
         requests[name] = publish_request(rig, tmp_path / name, outputs=[{"format": target, **strict}])
     rig.at_rest()

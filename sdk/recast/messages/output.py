@@ -27,6 +27,7 @@ OCR = In(extra="ocr", outputs=("pdf", "txt", "md"))
 UNPAGED = (*formats.DOCUMENTS, *formats.READABLE_WORKBOOKS, *formats.DELIMITED)
 PRINTED_FOR_TEXT = In("office", reads=UNPAGED, writes=("pdf",), outputs=("txt", "md"), selects=True)
 PIXELS = Applies(In("image"), PAGE_IMAGES, POSTERS, MOVING_PICTURES, warns_in=ANYWHERE)
+MARKUP = ("html", "html-zip", "md", "md-zip")
 TEXT_TABLES = (*formats.DELIMITED, *formats.RECORDS, "txt", "html", "html-zip")
 
 
@@ -89,7 +90,7 @@ class Output(Input):
             In("office", reads=(*formats.DOCUMENTS, *formats.SLIDES), outputs=("txt", "md", "html")),
             In("pdf"),
             OCR,
-            In("text"),
+            In("text", reads=("docx", "pptx", *MARKUP)),
             In("table", reads=(*formats.READABLE_WORKBOOKS, "html", "html-zip")),
         ),
     ] = Field(
@@ -133,7 +134,7 @@ class Output(Input):
         AfterValidator(values.known_encoding),
         Applies(
             In("table", reads=TEXT_TABLES),
-            In("markup"),
+            In("text", reads=("txt", *MARKUP)),
             In("browser"),
             In("office", reads=(*formats.DELIMITED, "txt")),
             warns_in=In(outputs=("csv", "txt", "md")),

@@ -107,7 +107,7 @@ def test_this_machine_with_its_fonts_hidden(tmp_path):
     findings = by_check(run.stdout)
     assert run.returncode == 1
     assert [check for check, finding in findings.items() if finding["state"] == "failed"] == ["fonts"]
-    assert list(findings)[:8] == ["office", "pdf", "image", "ocr", "table", "media", "browser", "markup"]
+    assert list(findings)[:8] == ["office", "pdf", "image", "ocr", "table", "media", "browser", "text"]
     assert "fonts-crosextra-carlito" in findings["fonts"]["mend"]
     assert "seccomp" in findings["sandbox"]["detail"]
     assert machine.check_fonts().state == "ok"

@@ -64,6 +64,6 @@ SAMPLES = (
     Sample("table", "table.csv", b"name,city\n%s,Ghent\n" % WORD, "json", b'"%s"' % WORD),
     Sample("media", "media.wav", _wav(), "flac", b"fLaC"),
     Sample("browser", "browser.html", b"<h1>%s</h1>" % WORD, "pdf", b"%PDF-"),
-    Sample("markup", "markup.md", b"# %s\n" % WORD, "html", b"<!DOCTYPE html>"),
+    Sample("text", "text.md", b"# %s\n" % WORD, "html", b"<!DOCTYPE html>"),
 )
 DAMAGED = Sample("pdf", "damaged.pdf", b"%PDF-1.4\nThe rest is missing.\n", "txt", b"")

@@ -19,7 +19,7 @@ def open_site(task: Task, target: Target) -> Site:
 def _html(task: Task, target: Target) -> str:
     text = decoding.read_text(task, target.options.encoding)
     if task.format == "md":
-        from recast_engines.families.markup import markdown
+        from recast_engines.shared import markdown
 
         return markdown.to_page(text, task)
     return text

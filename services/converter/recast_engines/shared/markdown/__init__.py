@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from mdit_py_plugins.anchors import anchors_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
-from recast_engines.families.markup import emoji_codes, formulas
+from recast_engines.shared.markdown import emoji_codes, formulas
 from recast_engines.task import Task
 
 STYLE = Path(__file__).with_name("markdown.css").read_text()
