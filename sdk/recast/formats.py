@@ -96,6 +96,8 @@ AUDIO = ("wav", "flac", "mp3", "ogg", "opus", "m4a")
 VIDEO = ("mp4", "mov", "mkv", "webm", "avi")
 # A zip with a page at its top, as index.html or index.md, and the page's assets. By the page's own format.
 ZIPPED_PAGES = {"html": "html-zip", "md": "md-zip"}
+WEB_PAGES = ("html", "html-zip")
+MARKUP = ("html", "md", "html-zip", "md-zip")
 EDITABLE = ("docx", "odt", "xlsx", "ods", "pptx", "odp")
 # A file of these formats keeps its pages in the next step, so it need hold only those that are wanted.
 PAGED = ("pdf",)
@@ -126,7 +128,10 @@ RECIPES = (
     Recipe("media", (*AUDIO, *VIDEO, "gif"), ("mp4", "webm")),
     # A video's poster frame, or the cover art of a piece of music.
     Recipe("media", AUDIO + VIDEO, ("jpg", "webp", "png")),
-    Recipe("browser", ("html", "md", "html-zip", "md-zip"), ("pdf",), onward=True),
+    Recipe("browser", (*MARKUP, "epub"), ("pdf",), onward=True),
+    # Writes down what a page shows once its scripts and styles have had their say, as static HTML.
+    Recipe("browser", WEB_PAGES, WEB_PAGES, extra="shown"),
+    Recipe("text", (*MARKUP, "epub"), ("txt", "md")),
     Recipe("text", ("md", "md-zip"), ("html",)),
     Recipe("text", ("txt",), ("txt", "md")),
     Recipe("text", ("docx",), ("txt", "md", "html")),

@@ -55,6 +55,7 @@ def sample(format, engines, old_files, folder):
         "xlsx": lambda: saved(samples.workbook(["Greeting"], ["Hello"])),
         "pptx": lambda: saved(samples.slides("Hello")),
         "heic": lambda: saved(pillow_heif.from_pillow(Image.new("RGB", (64, 48), BLUE))),
+        "epub": lambda: samples.book({"a.xhtml": "<p>Hello</p>"}),
         "wpd": lambda: word.wordperfect("Hello, reader"),
         "xlsb": lambda: samples.corpus("table/dates.xlsb"),  # no free tool writes it
     }

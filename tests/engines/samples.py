@@ -156,6 +156,24 @@ def zipped(parts, method=zipfile.ZIP_DEFLATED):
     return buffer.getvalue()
 
 
+def book(chapters, files=(), items="", metadata=""):
+    """`chapters` has the body of each, or its head and its body. `items` adds to the manifest."""
+    space = 'xmlns="http://www.w3.org/1999/xhtml" xmlns:epub="http://www.idpf.org/2007/ops"'
+    parts = {}
+    for name, content in chapters.items():
+        head, body = ("", content) if isinstance(content, str) else content
+        parts[f"OPS/{name}"] = f"<html {space}><head><title/>{head}</head><body>{body}</body></html>"
+        items += f'<item id="{name}" href="{name}" media-type="application/xhtml+xml"/>'
+    spine = "".join(f'<itemref idref="{name}"/>' for name in chapters)
+    package = f"""<package xmlns="http://www.idpf.org/2007/opf" xmlns:dc="http://purl.org/dc/elements/1.1/"
+        unique-identifier="id"><metadata><dc:title>The Book</dc:title>
+        <dc:identifier id="id">key</dc:identifier>
+        {metadata}</metadata><manifest>{items}</manifest><spine>{spine}</spine></package>"""
+    container = '<container><rootfiles><rootfile full-path="OPS/book.opf"/></rootfiles></container>'
+    top = {"mimetype": "application/epub+zip", "META-INF/container.xml": container, "OPS/book.opf": package}
+    return zipped(top | dict(sorted(parts.items())) | dict(files))
+
+
 def unzipped(data):
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}

@@ -89,7 +89,8 @@ def test_nothing_of_a_damaged_file_is_in_a_log(rig, tmp_path):
     assert CONTENT not in logs
     assert CONTENT not in str([tuple(row) for row in rig.query("SELECT * FROM workflow_executions")])
     lines = [json.loads(line) for line in logs.splitlines() if '"trace"' in line]
-    assert {line["engine"] for line in lines} >= {recipe.engine for recipe in formats.RECIPES}
+    # An extra step gets only a file that another engine has opened.
+    assert {line["engine"] for line in lines} >= {row.engine for row in formats.RECIPES if not row.extra}
     assert "UnicodeDecodeError" in logs and "recast_engines.shared.decoding" in logs
 
 

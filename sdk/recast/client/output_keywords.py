@@ -27,7 +27,7 @@ class OutputKeywords(TypedDict, total=False):
     margin: str | None
     """Of the page: "15mm" or "1in 2cm"."""
     scripts: bool | None
-    """Whether a web page's scripts run before it is printed; they do if unset."""
+    """Whether a web page's scripts run before it is printed or read; they do if unset."""
     hidden: bool | None
     """Include what the source hides; false also leaves out hidden rows, columns and values."""
     ocr: bool | None

@@ -26,8 +26,9 @@ OCR = In(extra="ocr", outputs=("pdf", "txt", "md"))
 # These sources have pages only once they are printed.
 UNPAGED = (*formats.DOCUMENTS, *formats.READABLE_WORKBOOKS, *formats.DELIMITED)
 PRINTED_FOR_TEXT = In("office", reads=UNPAGED, writes=("pdf",), outputs=("txt", "md"), selects=True)
+BROWSED_FOR_TEXT = In("browser", outputs=("txt", "md"), selects=True)
+SHOWN = In(extra="shown")
 PIXELS = Applies(In("image"), PAGE_IMAGES, POSTERS, MOVING_PICTURES, warns_in=ANYWHERE)
-MARKUP = ("html", "html-zip", "md", "md-zip")
 TEXT_TABLES = (*formats.DELIMITED, *formats.RECORDS, "txt", "html", "html-zip")
 
 
@@ -38,9 +39,9 @@ class Output(Input):
     optional: Annotated[bool | None, Applies(ANYWHERE)] = Field(
         None, description="If the source cannot give this output, it gets an `error` and the others succeed."
     )
-    pages: Annotated[str | None, BeforeValidator(values.page_ranges), Applies(ANYWHERE, PRINTED_FOR_TEXT)] = (
-        Field(None, max_length=values.PAGES_LENGTH, description='Which pages: "1", "1-3,5" or "2-".')
-    )
+    pages: Annotated[
+        str | None, BeforeValidator(values.page_ranges), Applies(ANYWHERE, PRINTED_FOR_TEXT, BROWSED_FOR_TEXT)
+    ] = Field(None, max_length=values.PAGES_LENGTH, description='Which pages: "1", "1-3,5" or "2-".')
     width: Annotated[Number | None, PIXELS] = Field(
         None, ge=1, le=65_500, description="Fit inside this many pixels across."
     )
@@ -75,8 +76,9 @@ class Output(Input):
     margin: Annotated[
         str | None, BeforeValidator(values.margins), Applies(PRINTED_MARKUP, warns_in=ANYWHERE)
     ] = Field(None, max_length=60, description='Of the page: "15mm" or "1in 2cm".')
-    scripts: Annotated[bool | None, Applies(PRINTED_MARKUP)] = Field(
-        None, description="Whether a web page's scripts run before it is printed; they do if unset."
+    scripts: Annotated[bool | None, Applies(PRINTED_MARKUP, SHOWN, In(reads=formats.WEB_PAGES))] = Field(
+        None,
+        description="Whether a web page's scripts run before it is printed or read; they do if unset.",
     )
     hidden: Annotated[
         bool | None,
@@ -90,7 +92,8 @@ class Output(Input):
             In("office", reads=(*formats.DOCUMENTS, *formats.SLIDES), outputs=("txt", "md", "html")),
             In("pdf"),
             OCR,
-            In("text", reads=("docx", "pptx", *MARKUP)),
+            In("text", reads=("docx", "pptx", "epub", *formats.MARKUP)),
+            SHOWN,
             In("table", reads=(*formats.READABLE_WORKBOOKS, "html", "html-zip")),
         ),
     ] = Field(
@@ -99,7 +102,10 @@ class Output(Input):
     )
     ocr: Annotated[
         bool | None,
-        Applies(replace(OCR, selects=True), In(reads=("pdf", "docx", "pptx"), writes=("txt", "md"))),
+        Applies(
+            replace(OCR, selects=True),
+            In(reads=("epub", *formats.WEB_PAGES, "pdf", "docx", "pptx"), writes=("txt", "md")),
+        ),
     ] = Field(
         None, description="Read the pages that have no text; if unset, on for txt and md and off for pdf."
     )
@@ -134,7 +140,8 @@ class Output(Input):
         AfterValidator(values.known_encoding),
         Applies(
             In("table", reads=TEXT_TABLES),
-            In("text", reads=("txt", *MARKUP)),
+            In("text", reads=("txt", *formats.MARKUP)),
+            SHOWN,
             In("browser"),
             In("office", reads=(*formats.DELIMITED, "txt")),
             warns_in=In(outputs=("csv", "txt", "md")),

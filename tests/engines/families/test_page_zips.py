@@ -136,7 +136,7 @@ def altered(offset, layout, value):
         (zipped({"index.html": ""}), "corrupt_input", "page is empty"),
         (zipped({}), "unsupported_conversion", "no index.html"),
         (
-            zipped({"mimetype": "application/epub+zip", "index.html": TABLE}),
+            zipped({"mimetype": "application/x-krita", "index.html": TABLE}),
             "unsupported_conversion",
             "no format",
         ),

@@ -10,11 +10,9 @@ def test_whether_it_takes_a_browser_to_tell_what_shows():
         "",
         plain,
         f"<style>@media print{{{hide}}}</style>",
-        "<script type=application/ld+json></script>",
+        "<link rel=stylesheet href=a.css>",
     ]
     doubtful = [
-        "<script>go()</script>",
-        "<link rel=stylesheet href=a.css>",
         "<p style='opacity:0'>",
         "<style>p::after{content:'!'}</style>",
         "<style>p:nonsense{display:none}</style>",

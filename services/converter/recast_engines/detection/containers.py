@@ -83,6 +83,8 @@ def _zip(path: Path, task: Task) -> str | None:
             )
         if other := next((format for part, format in OTHER_ZIPS.items() if archive.find(part)), None):
             return other
+        if b"application/epub+zip" in read("mimetype") or b"oebps-package" in read("META-INF/container.xml"):
+            return "epub"
         manifest = read("META-INF/manifest.xml")
         if b":encryption-data" in manifest:
             from recast_engines.detection.odf_decryption import decrypt

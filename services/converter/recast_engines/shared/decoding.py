@@ -44,6 +44,8 @@ def open_text(task: Task, encoding: str | None) -> Iterator[TextIO]:
     ones in a text that was detected as UTF-8.
     """
     errors = "strict"
+    if "shown" in task.inputs[0].extras:  # the browser has decoded the page
+        encoding = "utf-8"
     if not encoding and task.format == "html":
         encoding = declared_encoding(task.source)
     if not encoding:

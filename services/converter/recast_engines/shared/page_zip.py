@@ -89,25 +89,34 @@ class PageZip:
 
     def embedded(self, address: str) -> str:
         """A `data:` URL for an address in the page, if that leads to one of the zip's files."""
-        if not address or ELSEWHERE.match(address):
+        if (content := self.linked(address)) is None:
             return address
-        path = unquote(re.split("[?#]", address)[0])
-        path = posixpath.normpath(posixpath.join("/", posixpath.dirname(self.entry), path)).lstrip("/")
-        if (content := self.read(path)) is None:
-            return address
-        return f"data:{content_type(path, content)};base64,{base64.b64encode(content).decode()}"
+        return (
+            f"data:{content_type(self._path(address), content)};base64,{base64.b64encode(content).decode()}"
+        )
+
+    def linked(self, address: str) -> bytes | None:
+        """The file that an address in the page leads to."""
+        return None if not address or ELSEWHERE.match(address) else self.read(self._path(address))
 
     def warn_of_losses(self) -> None:
         """Once the page has loaded all that it will."""
         if missing := self._missing:
             message = f"The page refers to files that are not among its assets: {listed(missing)}."
             self._task.warn("link_blocked", message)
+        self.warn_of_unused()
+
+    def warn_of_unused(self) -> None:
         if unused := [name for name in self._archive.names if name not in self._used and _is_document(name)]:
             message = f"The page does not use these documents, which were left out: {listed(unused)}."
             self._task.warn("content_dropped", message)
         if repeated := self._archive.repeated:
             message = f"The zip has several files of one name, and the last was used: {listed(repeated)}."
             self._task.warn("content_dropped", message)
+
+    def _path(self, address: str) -> str:
+        path = unquote(re.split("[?#]", address)[0])
+        return posixpath.normpath(posixpath.join("/", posixpath.dirname(self.entry), path)).lstrip("/")
 
     def _places(self, path: str) -> list[str]:
         """The page may know the zip's top as a folder: the one that was packed, or the one around it all."""

@@ -1,17 +1,20 @@
-"""HTML and Markdown to PDF, with headless Chromium.
+"""HTML, Markdown and books to PDF, with headless Chromium.
 
 sources, site        the page and its files; zipped_site has those of a zip
 chromium, devtools   the browser's process, and the protocol that drives it
 tabs, page, gate     the next tab, one tab, and the answers to its requests
 scripts, settling    whether the page's scripts run, and when they have finished
 layout               what the paper looks like
+snapshot             what a screen shows, for the extra step "shown"
+book                 a book's chapters; book_site has one, and binding makes one PDF of them
 """
 
 from contextlib import suppress
 
 from recast.errors import RequestError
-from recast_engines.families.browser import layout, settling, sources
+from recast_engines.families.browser import layout, settling, snapshot, sources
 from recast_engines.families.browser.scripts import Scripts
+from recast_engines.families.browser.site import Site
 from recast_engines.families.browser.tabs import Tabs
 from recast_engines.task import MEGA, Target, Task
 
@@ -31,11 +34,15 @@ def warm() -> None:
 
 def convert(task: Task) -> None:
     for target in task.targets:
-        _print(target, task)
+        if task.format == "epub":
+            from recast_engines.families.browser import book
+
+            book.write_pdf(target, task, _show)
+        else:
+            _show(sources.open_site(task, target), target, task)
 
 
-def _print(target: Target, task: Task) -> None:
-    site = sources.open_site(task, target)
+def _show(site: Site, target: Target, task: Task) -> None:
     tags = site.text.count("<") // 2
     seconds = tags * SECONDS_PER_TAG + len(site.text) / MEGA * SECONDS_PER_MEGABYTE
     task.expect(seconds=seconds, megabytes=tags * MEGABYTES_PER_TAG)
@@ -47,10 +54,13 @@ def _print(target: Target, task: Task) -> None:
     else:
         task.afterwards.callback(_tabs.open_ahead, draws=False)
         task.afterwards.callback(page.close)
-    layout.prepare(page, site, target, task)
+    view = snapshot if task.extra else layout
+    view.prepare(page, site, target, task)
     page.load(site, scripts=scripts.run)
     settled = settling.settle(page, task.limits.base_seconds * SHARE_OF_TIME_FOR_SETTLING + seconds)
-    layout.write_pdf(page, site, target, task)
+    view.write(page, site, target, task)
     scripts.warn(page, settled)
-    site.warn_of_losses(task)
-    page.gate.warn(task)
+    # Text needs no pictures or fonts, but a zip may hold other documents.
+    if not task.extra or page.gate.may_lack_text or task.format == "html-zip":
+        site.warn_of_losses(task)
+        page.gate.warn(task)

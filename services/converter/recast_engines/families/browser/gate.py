@@ -27,6 +27,11 @@ class Gate:
         self._entered = False
         self._blocked: dict[str, None] = {}  # the first few, by their public names
         self._departure = ""
+        self.refused: set[str] = set()  # the kinds of resource
+
+    @property
+    def may_lack_text(self) -> bool:
+        return bool(self._departure or self.refused - {"Image", "Font", "Media", "Stylesheet"})
 
     def answer(self, paused: Message) -> tuple[str, Message]:
         """The command that answers a `Fetch.requestPaused`."""
@@ -52,6 +57,7 @@ class Gate:
                 "responseHeaders": headers,
                 "body": body,
             }
+        self.refused.add(paused["resourceType"])
         # For any other reason, the browser would show an error page in the frame.
         return "Fetch.failRequest", {**request, "errorReason": "Aborted"}
 

@@ -51,11 +51,11 @@ def prepare(page: Page, site: Site, target: Target, task: Task) -> None:
     _set_window(page, guess)
     # Defaults that come later cost a second layout, but a script must not take them for its own first sheet.
     if "<script" not in site.text and (start := OPENING.match(site.text)):
-        style = f"<style data-recast>{_defaults(guess, target)}</style>"
+        style = f"<style data-recast=''>{_defaults(guess, target)}</style>"
         site.text = start[0] + style + site.text[start.end() :]
 
 
-def write_pdf(page: Page, site: Site, target: Target, task: Task) -> None:
+def write(page: Page, site: Site, target: Target, task: Task) -> None:
     for content in _loaded(site, pictures.SUFFIXES):
         pictures.check(content, task)
     sheets = [content.decode(errors="replace") for content in _loaded(site, (".css",))]

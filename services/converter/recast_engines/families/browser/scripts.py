@@ -24,7 +24,7 @@ class Scripts:
         self._task = task
         text = text.lower()
         self._present = bool(SCRIPT.search(text) or HANDLER.search(text))
-        wanted = target.options.scripts is not False and not task.format.startswith("md")
+        wanted = target.options.scripts is not False and task.format.startswith("html")
         self._obstacle = _obstacle(target, task) if wanted else None
         self.run = wanted and not self._obstacle and (self._present or bool(MAY_HOLD_ONE.search(text)))
 

@@ -32,7 +32,9 @@ WRITERS = {"csv": "csv", "xlsx": "xlsx", "json": "json", "jsonl": "json", "parqu
 def convert(task: Task) -> None:
     # Cells form no cycles, and at the default pace the collector would walk every batch many times.
     gc.set_threshold(200_000)
-    if task.format == "html-zip":
+    if "shown" in task.inputs[0].extras:
+        task.format = "html"
+    elif task.format == "html-zip":
         from recast_engines.shared.page_zip import PageZip
 
         zip = PageZip(task)

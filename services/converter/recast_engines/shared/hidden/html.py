@@ -1,7 +1,8 @@
 """What a web page does not show on a screen, as far as its own markup and style sheets tell."""
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeAlias
@@ -15,6 +16,7 @@ from recast_engines.shared.hidden.css import Setting
 
 Element: TypeAlias = Any  # of lxml's
 Rank = tuple[bool, int, tuple[int, ...], int]  # importance, origin, specificity and order
+Loader = Callable[[str], bytes | None]  # gives the file at an address in the page, if it came with it
 BROWSER, SHEET, ATTRIBUTE = range(3)
 
 # Each starts with a literal, which is found fast.
@@ -29,21 +31,47 @@ SIGNS = [
 ]
 # Other ways to hide or add text, which take a layout to judge.
 BEYOND_RULES = re.compile(
-    r"@import|(?<![\w-])(?:(?:opacity|font-size|height|width|max-height)\s*:\s*0(?![.\d]*[1-9])"
+    r"(?<![\w-])(?:(?:opacity|font-size|height|width|max-height)\s*:\s*0(?![.\d]*[1-9])"
     r"""|(?:left|top|text-indent)\s*:\s*-\d{3}|(?:clip|clip-path|content-visibility)\s*:"""
-    r"""|content\s*:(?!\s*["']{2})"""
+    r"""|content\s*:(?!\s*(?:["']{2}|none))"""
     r"|(?:display|visibility)\s*:\s*var)"
 )
-SCRIPTS = ("", "module", "text/javascript", "application/javascript")
+SCRIPT_TYPE = re.compile(r"|module|(?:text|application)/(?:x-)?(?:java|ecma|j|live)script.*")
+IMPORT = re.compile(r"""@import\s*(?:url\(\s*)?["']?([^"')\s;]+)["']?\s*\)?([^;{}]{0,200});""", re.IGNORECASE)
+MOST_SHEETS = 100  # sheets may import one another in a ring
+DEEPEST = 2048  # lxml's limit
 # What the common frameworks mean by these classes, for a page whose sheet is in another file.
 USUAL_CLASSES = {"hidden", "d-none"}
 SHOWN_WHEN_WIDE = re.compile(
     r"\bd-(?:sm|md|lg|xl)-(?!none)|\b(?:sm|md|lg|xl):(?:block|inline|flex|grid|table)"
 )
 NAME = re.compile(r"[.#]([\w-]+)")
-MISREAD = re.compile(
-    r"</(?:body|html)\s*>|<template[\s>](?:[^<]++|<(?!/?template[\s>]))*+</template\s*>", re.IGNORECASE
+# lxml ends these where a browser does not, as a link at a table, unless their name is strange to it.
+ENDED_EARLY = (
+    *(
+        "a",
+        "address",
+        "b",
+        "big",
+        "dd",
+        "dl",
+        "dt",
+        "font",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "i",
+        "legend",
+    ),
+    *("menu", "ol", "p", "pre", "s", "small", "strike", "tt", "u", "ul"),
 )
+DISGUISE = "recast-"
+CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+TO_DISGUISE = re.compile(rf"<(/?)(?=(?:{'|'.join(ENDED_EARLY)})[ >])")
+TEMPLATE = re.compile(r"<template[ >](?:[^<]++|<(?!/?template[ >]))*+</template>")
 # A cell or a row ends whatever was left open in the one before it, which lxml does not know.
 HOLDERS = {"td": ("tr", "table"), "th": ("tr", "table"), "tr": ("thead", "tbody", "tfoot", "table")}
 
@@ -54,7 +82,7 @@ class Finding:
     invisible: set[Element] = field(
         default_factory=set
     )  # they keep their place, and their own text is unseen
-    certain: bool = True  # False if only a browser can tell what the page shows
+    certain: bool = True  # False if only a browser can tell what these styles show
 
 
 def may_hide(markup: str) -> bool:
@@ -64,13 +92,69 @@ def may_hide(markup: str) -> bool:
 
 
 def parse(markup: str) -> Element:
-    """Unlike a browser, lxml would stop at the page's end tag, and read past that of a template."""
+    """Lexbor mends tag soup exactly as browsers do, which lxml does not. It is slow on very deep pages."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    if markup.count("<div") - markup.count("</div") > DEEPEST * 10:
+        raise _too_deep()
+    tidy = TEMPLATE.sub("", LexborHTMLParser(markup.encode(errors="replace")).html or "")
+    tidy = TO_DISGUISE.sub(lambda found: found[0] + DISGUISE, settable(tidy))
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    root = etree.fromstring(MISREAD.sub("", markup).encode(errors="replace"), parser)
+    root = etree.fromstring(tidy.encode(errors="replace"), parser)
     if parser.error_log.filter_from_fatals():
-        message = "The page's elements are nested too deeply to tell what it shows; close its open tags."
-        raise RequestError(ErrorCode.LIMIT_EXCEEDED, message)
-    return etree.Element("html") if root is None else root
+        raise _too_deep()
+    for element in root.iter(*(DISGUISE + name for name in ENDED_EARLY)):
+        element.tag = element.tag.removeprefix(DISGUISE)
+    for element in root.iter("xmp", "plaintext"):  # a tag in these is text
+        element.text = re.sub(f"(</?){DISGUISE}", r"\1", element.text or "").partition("</plaintext>")[0]
+    return root
+
+
+def settable(text: str) -> str:
+    """lxml reads control characters, but refuses a text with one when the tree is changed."""
+    return CONTROLS.sub(" ", text)
+
+
+def no_files(address: str) -> None:
+    """The `Loader` of a page that came alone."""
+
+
+def is_code(script: Element) -> bool:
+    return bool(SCRIPT_TYPE.fullmatch(script.get("type", "").strip().lower()))
+
+
+def embed_sheets(root: Element, load: Loader) -> None:
+    """Put the style sheets that came with the page into it, for `find`."""
+    left = MOST_SHEETS
+
+    def sheet(address: str) -> str | None:
+        nonlocal left
+        left -= 1
+        if left < 0 or (content := load(address)) is None:
+            return None
+        return with_imports(settable(content.decode("utf-8-sig", "replace")), posixpath.dirname(address))
+
+    def with_imports(text: str, folder: str) -> str:
+        def imported(found: re.Match[str]) -> str:
+            inner = sheet(posixpath.join(folder, found[1]))
+            return (
+                found[0] if inner is None else f"@media {found[2]}{{{inner}}}" if found[2].strip() else inner
+            )
+
+        return IMPORT.sub(imported, text)
+
+    for element in root.iter("link", "style") if load is not no_files else ():
+        if element.tag == "style":
+            element.text = with_imports(element.text or "", "")
+        elif element.get("rel", "").lower().split() == ["stylesheet"]:
+            href = element.get("href")
+            if href and (text := sheet(href)) is not None:
+                element.tag, element.text = "style", text
+
+
+def _too_deep() -> RequestError:
+    message = "The page's elements are nested too deeply to tell what it shows; close its open tags."
+    return RequestError(ErrorCode.LIMIT_EXCEEDED, message)
 
 
 def find(root: Element) -> Finding:
@@ -85,8 +169,7 @@ def find(root: Element) -> Finding:
     linked = "@import" in text or any(
         "stylesheet" in each.get("rel", "").lower() for each in root.iter("link")
     )
-    scripted = any(each.get("type", "").lower() in SCRIPTS for each in root.iter("script"))
-    cascade = Cascade(root, certain=not (linked or scripted or BEYOND_RULES.search(text)))
+    cascade = Cascade(root, certain=not BEYOND_RULES.search(text))
     for element in root.xpath("//*[@hidden]") + (list(_usually_hidden(root)) if linked else []):
         cascade.offer(element, Setting("display", "none", False), BROWSER)
     if cascade.winners or may_hide(text):

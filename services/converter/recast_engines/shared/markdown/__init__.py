@@ -104,6 +104,11 @@ def to_page(text: str, task: Task) -> str:
     return _page(title, DETAILS.sub("<details open", body), PRINTING_POLICY)
 
 
+def to_body(text: str, task: Task) -> str:
+    """For reading its structure. Formulas stay TeX."""
+    return DETAILS.sub("<details open", _render(text, task, formulas.keep)[1])
+
+
 def to_safe_page(text: str, task: Task, picture: Callable[[str], str] = str) -> str:
     """For a reader's browser. `picture` gives the address to write for that of a picture."""
     title, body = _render(text, task)
@@ -134,7 +139,9 @@ def _attribute(picture: Callable[[str], str], tag: str, attribute: str, value: s
     return None if is_data and attribute in ("href", "cite") else value
 
 
-def _render(text: str, task: Task) -> tuple[str, str]:
+def _render(
+    text: str, task: Task, treat_formulas: Callable[[list[Token], Task], None] = formulas.draw
+) -> tuple[str, str]:
     """The title, as HTML, and the body."""
     text, title = text.replace("\r\n", "\n"), ""
     if front := FRONT_MATTER.match(text):
@@ -142,7 +149,7 @@ def _render(text: str, task: Task) -> tuple[str, str]:
         title = html.escape(named[2]) if (named := TITLE.search(front[2])) else ""
     notes: dict[str, object] = {}
     tokens = parser.parse(text, notes)
-    formulas.draw(tokens, task)
+    treat_formulas(tokens, task)
     emoji_codes.replace(tokens)
     if RIGHT_TO_LEFT.search(text):
         _mark_direction(tokens)

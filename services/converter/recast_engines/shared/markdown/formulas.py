@@ -87,6 +87,12 @@ def draw(tokens: list[Token], task: Task) -> None:
         token.meta["html"] = drawn
 
 
+def keep(tokens: list[Token], _task: Task) -> None:
+    for token in _formulas(tokens):
+        display = "block" if token.block else "inline"
+        token.meta["html"] = f'<math display="{display}" alttext="{html.escape(token.content)}"></math>'
+
+
 def _formulas(tokens: list[Token]) -> Iterator[Token]:
     for token in tokens:
         if token.type == "fence" and token.info.strip() == "math":

@@ -43,7 +43,15 @@ def sheets(task: Task, encoding: str | None, *, hidden: bool) -> Iterator[Sheet]
         for block in _blocks(file) if hidden else _as_shown(file, task):
             page.feed(block)
     page.close()
-    if not (grids := [grid for grid in page.grids if grid.has_text]):
+    grids = [grid for grid in page.grids if grid.has_text]
+    # An export may have a script too, and is far too long for a browser. It has its rows already.
+    if (
+        page.has_scripts
+        and task.inputs[0].may_run_scripts
+        and (not grids or any(grid.is_stub for grid in page.grids))
+    ):
+        task.need("shown", [target for target in task.targets if target.options.scripts is not False])
+    if not grids:
         message = "The page has no table, so it cannot become one; convert it to txt or pdf."
         if page.hides_a_table:
             message = (
@@ -106,6 +114,11 @@ class Grid:
         self._row: list[list[str]] = []
         self._number = 0
         self._covered: dict[int, int] = {}  # the last row that a merged cell takes up, by column
+
+    @property
+    def is_stub(self) -> bool:
+        """It has a header at most."""
+        return self._number <= 1
 
     def open_cell(self, across: int, down: int) -> None:
         """A merged cell has its value in its first place, as in a workbook."""
@@ -192,12 +205,13 @@ class Page(HTMLParser):
     def __init__(self, task: Task) -> None:
         super().__init__()
         self.grids: list[Grid] = []
-        self.has_other_text = self.has_pictures = self.hides_a_table = False
+        self.has_other_text = self.has_pictures = self.hides_a_table = self.has_scripts = False
         self._task = task
         self._open: list[Grid] = []
         self._unseen: Unseen | None = None
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.has_scripts |= tag == "script"
         self.hides_a_table |= tag == "table" and bool(self._unseen or (UNDISPLAYED, "1") in attrs)
         if self._unseen and self._unseen.holds_start(tag):
             return
