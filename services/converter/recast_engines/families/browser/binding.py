@@ -1,5 +1,6 @@
 """One PDF of a book's printed chapters, with its bookmarks and the links between them."""
 
+import io
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,8 @@ class Binding(ExitStack):
 
     def add(self, printed: Path, path: str) -> int:
         """Returns how many pages the book now has."""
-        chapter = self.enter_context(pikepdf.open(printed, access_mode=pikepdf.AccessMode.mmap))
+        # In memory, since a book may have more chapters than a process may have open files.
+        chapter = self.enter_context(pikepdf.open(io.BytesIO(printed.read_bytes())))
         start = len(self._pdf.pages)
         self._pdf.pages.extend(chapter.pages)
         copies = {
