@@ -143,7 +143,7 @@ RECIPES = (
 )
 
 SOURCES = tuple(dict.fromkeys(format for recipe in RECIPES for format in recipe.reads))
-TARGETS = tuple(dict.fromkeys(format for recipe in RECIPES for format in recipe.writes))
+TARGETS = tuple(dict.fromkeys(format for recipe in RECIPES if not recipe.extra for format in recipe.writes))
 
 
 def normalise(spelling: str) -> str:
