@@ -29,6 +29,10 @@ def is_blank(picture: Image.Image) -> bool:
     return levels[-1] - levels[0] < LEAST_CONTRAST
 
 
+def is_mostly_paper(even: Image.Image) -> bool:
+    return _level(even, 0.15) > 200
+
+
 def evened(picture: Image.Image) -> Image.Image:
     """Dark print on white paper, without the shadows of a photo."""
     small = picture.reduce(PATCH // 4)

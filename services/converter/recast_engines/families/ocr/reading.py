@@ -77,11 +77,9 @@ class Reader:
         elif (size := median(line.size for line in latest.lines)) < SMALLEST_SIZE and self._most_zoom > 1.3:
             self._rescale(min(GOOD_SIZE / size, self._most_zoom))
             latest = self._read(way)
-        elif (
-            len(latest.lines) <= FEW_LINES and min(word.confidence for word in words_of(latest.lines)) < SURE
-        ):
-            self._mode = BLOCK
-            if solid_letters((block := self._read(way)).lines) > solid_letters(latest.lines):
+        elif len(latest.lines) <= FEW_LINES and pictures.is_mostly_paper(page):
+            self._mode = BLOCK  # or some of them are lost, with no sign of it
+            if solid_letters((block := self._read(way)).lines) > solid_letters(latest.lines) * 1.1:
                 latest = block
             else:
                 self._mode = PAGE
