@@ -233,6 +233,17 @@ def test_a_fax_and_a_photo_in_shadow(convert):
         assert text_of(convert(source, "txt")) == ENGLISH
 
 
+def test_no_cell_of_a_ruled_table_is_passed_over(convert):
+    page = scan("The order that you sent has these items", (840, 420), (60, 30))
+    rows = [["Table", "1", "450.00"], ["Chair", "6", "75.25"], ["Lamp", "2", "39.99"], ["Rug", "3", "120.00"]]
+    for row, cells in enumerate(rows):
+        for column, text in enumerate(cells):
+            cell = ImageOps.expand(scan(text, (230, 60), (8, 16)), 2, fill=90)
+            page.paste(cell, (60 + column * 232, 110 + row * 62))
+    found = text_of(convert(saved(page), "txt")).split()
+    assert found[8:] == [text for cells in rows for text in cells]
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_a_jpeg_goes_into_a_pdf_as_it_is_stored_without_its_metadata(convert, orientation):
     (exif := Image.Exif()).update({0x0112: orientation, 0x013B: "private"})
@@ -242,6 +253,8 @@ def test_a_jpeg_goes_into_a_pdf_as_it_is_stored_without_its_metadata(convert, or
     picture.save(file := io.BytesIO(), "JPEG", **extras)
     [[path]] = convert(file.getvalue() + b"private", "pdf").files
     [inside] = pictures_in(path)
+    with pikepdf.open(path, attempt_recovery=False) as pdf:
+        assert pdf.check_pdf_syntax() == []
     assert b"private" not in path.read_bytes()
     assert Image.open(io.BytesIO(inside)).tobytes() == Image.open(file).tobytes()
     upright, shown = ImageOps.exif_transpose(Image.open(file)), look(path).convert("RGB")

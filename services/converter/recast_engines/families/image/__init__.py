@@ -11,7 +11,7 @@ the rest      what is particular to one format
 import pyvips
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.image import animation, jpeg, stored_jpeg
+from recast_engines.families.image import animation, jpeg, stored_jpeg, to_pdf
 from recast_engines.families.image.reading import Picture
 from recast_engines.shared import pages, pictures
 from recast_engines.task import Target, Task, corrupt
@@ -76,14 +76,10 @@ def _write(picture: Picture, numbers: list[int], target: Target, task: Task) -> 
         task.warn("frames_dropped", f"Only the first frame of the animation is in the {target.format} file.")
     images = (_flatten(picture.read(number, target), target, task) for number in numbers)
     if target.format == "pdf":
-        from recast_engines.families.image import to_pdf  # loads PDFium
-
-        path = target.new_file(pages=len(numbers))
         as_it_is = task.format == "jpg" and not quality and picture.fitted(1, target) == picture.size(1)
-        if as_it_is and picture.strict and (stored := stored_jpeg.read(task.source)):
-            stored.write_pdf(path, *to_pdf.page_size(next(images), task.format))
-        else:
-            to_pdf.write(images, path, source=task.format, quality=quality)
+        stored = stored_jpeg.read(task.source) if as_it_is and picture.strict else None
+        made = (to_pdf.page(image, task.format, quality, stored) for image in images)
+        to_pdf.write(made, target.new_file(pages=len(numbers)))
     elif target.format == "tiff" and len(numbers) > 1:
         from recast_engines.families.image import tiff  # loads Pillow
 

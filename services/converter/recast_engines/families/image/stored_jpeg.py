@@ -2,72 +2,33 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 import pyvips
 
 from recast_engines.families.image import colour
+from recast_engines.families.image.to_pdf import Encoded
 
 FRAMES = (0xC0, 0xC1, 0xC2)  # the kinds that every PDF reader decodes
 TABLES = (0xC4, 0xDB, 0xDD)
 START, END, SCAN, JFIF, ADOBE, COMMENT = 0xD8, 0xD9, 0xDA, 0xE0, 0xEE, 0xFE
 MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 PLAIN_JFIF = b"\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"  # with no thumbnail
-SPACES = {1: ("/DeviceGray", b"GRAY"), 3: ("/DeviceRGB", b"RGB ")}
-# By EXIF's orientation: the matrix that puts the picture upright on a square of one unit.
-UPRIGHT = {
-    2: (-1, 0, 0, 1, 1, 0),
-    3: (-1, 0, 0, -1, 1, 1),
-    4: (1, 0, 0, -1, 0, 1),
-    5: (0, -1, -1, 0, 1, 1),
-    6: (0, -1, 1, 0, 0, 1),
-    7: (0, 1, 1, 0, 0, 0),
-    8: (0, 1, -1, 0, 1, 0),
-}
+PROFILE_SPACES = {1: b"GRAY", 3: b"RGB "}
 
 
-class StoredJpeg(NamedTuple):
-    content: bytes  # without its metadata
-    header: pyvips.Image
-    profile: bytes
-
-    def write_pdf(self, path: Path, width: float, height: float) -> None:
-        from pikepdf import Array, Dictionary, Matrix, Name, Pdf
-
-        header = self.header
-        with Pdf.new() as pdf:
-            profiled = Array([Name.ICCBased, pdf.make_stream(self.profile, N=header.bands)])
-            picture = pdf.make_stream(
-                self.content,
-                Type=Name.XObject,
-                Subtype=Name.Image,
-                Width=header.width,
-                Height=header.height,
-                BitsPerComponent=8,
-                ColorSpace=profiled if self.profile else Name(SPACES[header.bands][0]),
-                Filter=Name.DCTDecode,
-            )
-            orientation = header.get("orientation") if header.get_typeof("orientation") else 1
-            matrix = Matrix(UPRIGHT.get(orientation, (1, 0, 0, 1, 0, 0))) @ Matrix(width, 0, 0, height, 0, 0)
-            page = pdf.add_blank_page().obj
-            page.MediaBox = [0, 0, width, height]
-            page.Resources = Dictionary(XObject=Dictionary(Picture=picture))
-            page.Contents = pdf.make_stream(b"q %s cm /Picture Do Q" % matrix.encode())
-            pdf.save(path, min_version="1.7")
-
-
-def read(source: Path) -> StoredJpeg | None:
+def read(source: Path) -> Encoded | None:
     """None if it must be encoded anew, as in CMYK or HDR. A damaged one raises the decoder's error."""
     header = pyvips.Image.jpegload(str(source))
     profile = header.get("icc-profile-data") if header.get_typeof("icc-profile-data") else b""
-    if header.bands not in SPACES or colour.PROFILE_CODE_POINTS.search(profile):
+    if header.bands not in PROFILE_SPACES or colour.PROFILE_CODE_POINTS.search(profile):
         return None
-    if profile and profile[colour.PROFILE_SPACE] != SPACES[header.bands][1]:
+    if profile and profile[colour.PROFILE_SPACE] != PROFILE_SPACES[header.bands]:
         return None
     if min(header.width, header.height) < 8 or not (content := _without_metadata(source.read_bytes())):
         return None
     pyvips.Image.jpegload_buffer(content, shrink=8, access="sequential", fail_on="warning").max()
-    return StoredJpeg(content, header, profile)
+    orientation = header.get("orientation") if header.get_typeof("orientation") else 1
+    return Encoded(content, "/DCTDecode", header.width, header.height, header.bands, profile, orientation)
 
 
 def _without_metadata(content: bytes) -> bytes | None:

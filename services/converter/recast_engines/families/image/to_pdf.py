@@ -1,11 +1,11 @@
-"""Pictures as the pages of a PDF."""
+"""Pictures as the pages of a PDF. Each is written as it comes, since a PDF library would hold them all."""
 
 import tempfile
+import zlib
 from collections.abc import Iterable
-from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
-import pypdfium2
 import pyvips
 
 from recast_engines.families.image.print_size import SCREEN_DPI
@@ -15,40 +15,77 @@ JPEG_QUALITY = 90
 PHOTOS = ("jpg", "heic", "avif")
 AT_72_DPI = ("jpg", "png")  # when they state no resolution; the others are at a screen's
 LONGEST_PAGE_POINTS = 14_400  # the most that PDF readers show
+SPACES = {1: "/DeviceGray", 3: "/DeviceRGB"}
+# By EXIF's orientation: the matrix that puts the picture upright on a square of one unit.
+UPRIGHT = {
+    1: "1 0 0 1 0 0",
+    2: "-1 0 0 1 1 0",
+    3: "-1 0 0 -1 1 1",
+    4: "1 0 0 -1 0 1",
+    5: "0 -1 -1 0 1 1",
+    6: "0 -1 1 0 0 1",
+    7: "0 1 1 0 0 0",
+    8: "0 1 -1 0 1 0",
+}
 
 
-def write(images: Iterable[pyvips.Image], path: Path, *, source: str, quality: int | None) -> None:
-    """Each page is its opaque picture and nothing else, at the resolution that the picture states."""
-    with closing(pypdfium2.PdfDocument.new()) as document:
-        for image in images:
-            picture = pypdfium2.PdfImage.new(document)
-            if source in PHOTOS or quality:
-                with tempfile.NamedTemporaryFile(suffix=".jpg") as jpeg:
-                    pictures.save(image, Path(jpeg.name), quality or JPEG_QUALITY)
-                    picture.load_jpeg(jpeg.name, inline=True)
-            else:
-                picture.set_bitmap(_bitmap(image))
-            width, height = page_size(image, source)
-            picture.set_matrix(pypdfium2.PdfMatrix().scale(width, height))
-            with closing(document.new_page(width, height)) as page:
-                page.insert_obj(picture)
-                page.gen_content()
-        document.save(path)
-    pypdfium2.PdfDocument(path).close()
+class Encoded(NamedTuple):
+    content: bytes
+    filter: str
+    width: int
+    height: int
+    bands: int
+    profile: bytes = b""
+    orientation: int = 1
 
 
-def _bitmap(image: pyvips.Image) -> pypdfium2.PdfBitmap:
-    grey = image.bands == 1
-    kind = pypdfium2.raw.FPDFBitmap_Gray if grey else pypdfium2.raw.FPDFBitmap_BGR
-    bitmap = pypdfium2.PdfBitmap.new_native(image.width, image.height, kind)
-    pixels = image if grey else image[2].bandjoin([image[1], image[0]])
-    memoryview(bitmap.buffer).cast("B")[:] = memoryview(pixels.write_to_memory()).cast("B")
-    return bitmap
+Page = tuple[Encoded, tuple[float, float]]  # an opaque picture, and the size in points that it fills
 
 
-def page_size(image: pyvips.Image, source: str) -> tuple[float, float]:
+def page(image: pyvips.Image, source: str, quality: int | None, stored: Encoded | None = None) -> Page:
+    """At the resolution that the picture states. `stored` is the same picture, as its source holds it."""
     usual_dpi = 72 if source in AT_72_DPI else SCREEN_DPI
     across, down = resolution.of(image) or (usual_dpi, usual_dpi)
     width, height = image.width / across * 72, image.height / down * 72
     scale = min(1, LONGEST_PAGE_POINTS / max(width, height))
-    return width * scale, height * scale
+    return stored or _encode(image, source, quality), (width * scale, height * scale)
+
+
+def write(pages: Iterable[Page], path: Path) -> None:
+    with path.open("wb") as file:
+        offsets, kids = dict[int, int](), []
+
+        def add(entries: str, stream: bytes | None = None, number: int = 0) -> str:
+            offsets[number := number or len(offsets) + 2] = file.tell()
+            if stream is None:
+                file.write(f"{number} 0 obj\n<<{entries}>>\nendobj\n".encode())
+            else:
+                head = f"{number} 0 obj\n<<{entries}/Length {len(stream)}>>\nstream\n"
+                file.writelines([head.encode(), stream, b"\nendstream\nendobj\n"])
+            return f"{number} 0 R"
+
+        file.write(b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n")
+        root = add("/Type/Catalog/Pages 1 0 R")
+        for picture, (width, height) in pages:
+            space = SPACES[picture.bands]
+            if picture.profile:
+                space = f"[/ICCBased {add(f'/N {picture.bands}', picture.profile)}]"
+            kind = f"/Width {picture.width}/Height {picture.height}/BitsPerComponent 8/ColorSpace{space}"
+            drawn = add(f"/Type/XObject/Subtype/Image{kind}/Filter{picture.filter}", picture.content)
+            upright = UPRIGHT.get(picture.orientation, UPRIGHT[1])
+            content = add("", f"q {width:.4f} 0 0 {height:.4f} 0 0 cm {upright} cm /Picture Do Q".encode())
+            parts = f"/Resources<</XObject<</Picture {drawn}>>>>/Contents {content}"
+            kids.append(add(f"/Type/Page/Parent 1 0 R/MediaBox[0 0 {width:.4f} {height:.4f}]{parts}"))
+        add(f"/Type/Pages/Kids[{' '.join(kids)}]/Count {len(kids)}", number=1)
+        table, size = "".join(f"{offsets[n]:010} 00000 n \n" for n in sorted(offsets)), len(offsets) + 1
+        trailer = f"trailer\n<</Size {size}/Root {root}>>\nstartxref\n{file.tell()}\n%%EOF\n"
+        file.write(f"xref\n0 {size}\n0000000000 65535 f \n{table}{trailer}".encode())
+
+
+def _encode(image: pyvips.Image, source: str, quality: int | None) -> Encoded:
+    shape = image.width, image.height, image.bands
+    if source not in PHOTOS and not quality:
+        return Encoded(zlib.compress(image.write_to_memory()), "/FlateDecode", *shape)
+    with tempfile.NamedTemporaryFile(suffix=".jpg") as jpeg:
+        pictures.save(image, Path(jpeg.name), quality or JPEG_QUALITY)
+        return Encoded(Path(jpeg.name).read_bytes(), "/DCTDecode", *shape)

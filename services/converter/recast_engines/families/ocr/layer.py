@@ -121,7 +121,7 @@ def _eased(start: complex, heading: complex, length: float, size: float) -> tupl
 
 
 def _on_page(point: complex, reading: Reading, scan: Scan) -> complex:
-    from_centre = (point - complex(*reading.size) / 2) * cmath.rect(1, math.radians(reading.degrees))
+    from_centre = (point - complex(*reading.picture.size) / 2) * cmath.rect(1, math.radians(reading.degrees))
     drawn = from_centre / reading.zoom + complex(scan.width, scan.height) / 2
     return complex(*scan.to_page.on_point(drawn.real, drawn.imag))
 

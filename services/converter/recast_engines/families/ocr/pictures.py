@@ -11,6 +11,8 @@ from recast_engines.families.ocr.lines import Line
 WHITE = 255
 PATCH = 16  # pixels: a few of these always reach the paper beside a letter
 LEAST_CONTRAST = 24
+FAINTEST_RULE, BUSY_LEVEL, DENSEST_PRINT = 190, 210, 0.3
+WORD_INK = 20  # dark pixels, at half the size
 DARKEST_PAPER = 0.3  # of the lightest
 MOST_SKEW, LEAST_SKEW = 20, 1  # degrees; Tesseract follows a line that is nearly level
 STRIPS, PROFILE_ROWS = 64, 500
@@ -76,6 +78,37 @@ def sample(picture: Image.Image, lines: list[Line]) -> Image.Image:
         cut = cut.crop((0, 0, min(cut.width, math.ceil(SAMPLE_SIZE * SAMPLE_LENGTH / scale)), cut.height))
         sheet.paste(ImageChops.invert(ImageOps.scale(cut, scale)), (SAMPLE_SIZE, SAMPLE_SIZE + row * pitch))
     return sheet
+
+
+def remainder(picture: Image.Image, lines: list[Line], size: float) -> Image.Image | None:
+    """The picture without these lines, and without rules or photos; None if it cannot hold another word."""
+    rest = picture.copy()
+    for line in lines:
+        margin = round(line.size / 5)
+        for left, top, right, bottom in (word.box for word in line.words):
+            rest.paste(WHITE, (left - margin, top - margin, right + margin, bottom + margin))
+    if not _holds_a_word(rest):
+        return None
+    rest.paste(WHITE, mask=_busy(rest, size))
+    if not _holds_a_word(rest):
+        return None
+    ink = rest.point(lambda level: WHITE * (level < FAINTEST_RULE))
+    for across, down in (round(size * 1.5), 0), (0, round(size)):  # half of a stroke too long for a letter
+        middles = ink.filter(ImageFilter.BoxBlur((across, down))).point(lambda level: WHITE * (level > 250))
+        strokes = middles.filter(ImageFilter.BoxBlur((across + 2, down + 2)))
+        rest.paste(WHITE, mask=strokes.point(lambda level: WHITE * (level > 0)))
+    return rest if _holds_a_word(rest) else None
+
+
+def _busy(picture: Image.Image, size: float) -> Image.Image:
+    """Where it is covered more densely than print covers paper, and around that."""
+    cover = picture.point(lambda level: WHITE * (level < BUSY_LEVEL)).reduce(max(1, round(size)))
+    dense = cover.filter(ImageFilter.BoxBlur(2)).point(lambda level: WHITE * (level > WHITE * DENSEST_PRINT))
+    return dense.filter(ImageFilter.MaxFilter(7)).resize(picture.size, Image.Resampling.NEAREST)
+
+
+def _holds_a_word(picture: Image.Image) -> bool:
+    return sum(picture.reduce(2).histogram()[:128]) > WORD_INK
 
 
 def with_bullet(line: Line, picture: Image.Image) -> Line:

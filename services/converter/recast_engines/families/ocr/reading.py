@@ -40,7 +40,7 @@ class Way(NamedTuple):
 class Reading(NamedTuple):
     way: Way
     lines: list[Line]
-    size: tuple[int, int]  # of the picture that they are in
+    picture: Image.Image  # that they are in
     zoom: float  # of that picture
     degrees: float  # by which it was turned, skew included
     doubtful: bool = False
@@ -65,7 +65,18 @@ class Reader:
         if (best.doubtful or not best.lines) and 1 / CLEARLY < sideways < CLEARLY * 4:
             other = self._read_from(second, even)
             best = other if solid_letters(other.lines) > solid_letters(best.lines) * 1.2 else best
-        return best
+        return self._completed(best) if best.lines else best
+
+    def _completed(self, reading: Reading) -> Reading:
+        """In finding a page's columns, Tesseract may pass over whole cells of a table, or a lone number."""
+        lines, usual = list(reading.lines), median(line.size for line in reading.lines)
+        if not (rest := pictures.remainder(reading.picture, lines, usual)):
+            return reading
+        for line in pool.read(rest, reading.way.languages, BLOCK):
+            sure = [word for word in line.words if word.confidence >= POOR and word.letters]
+            if sure and confidence([line]) >= SURE and 0.5 < line.size / usual < 3:
+                lines.insert(_place(line, lines), line._replace(paragraph=-len(lines), words=sure))
+        return reading._replace(lines=lines)
 
     def _read_from(self, way: Way, page: Image.Image) -> Reading:
         self._page, self._zoom, self._mode = page, 1.0, PAGE
@@ -101,7 +112,7 @@ class Reader:
         self._picture = pictures.turned(self._page, degrees := way.turn + self._skew)
         found = pool.read(self._picture, way.languages, self._mode)
         lines = [pictures.with_bullet(line, self._picture) for line in found]
-        return Reading(way, lines, self._picture.size, self._zoom, degrees)
+        return Reading(way, lines, self._picture, self._zoom, degrees)
 
     def _better_way(self, reading: Reading) -> Way:
         way, lines = reading.way, reading.lines
@@ -156,6 +167,18 @@ class Reader:
             return "+".join(used)
         heard = pool.read(pictures.sample(self._picture, doubted), languages.jury(LATIN), BLOCK)
         return "+".join(used) if (verdict := languages.verdict(heard)) == ENGLISH else verdict
+
+
+def _place(new: Line, lines: list[Line]) -> int:
+    """In the reading order: after the nearest line to its left, or else after the nearest above."""
+
+    def nearness(index: int) -> tuple[bool, float]:
+        line = lines[index]
+        beside = abs(line.baseline - new.baseline) < new.size / 2 and line.box[0] < new.box[0]
+        return beside, line.box[0] if beside else line.baseline
+
+    before = [index for index, line in enumerate(lines) if line.baseline < new.baseline + new.size / 2]
+    return max(before, key=nearness, default=-1) + 1
 
 
 def _doubted(line: Line) -> int:

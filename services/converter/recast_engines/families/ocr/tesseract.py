@@ -21,7 +21,7 @@ from recast_engines.families.ocr.lines import Line, Word
 
 DPI = 200  # 6 pt print still reads, and 300 costs up to a third more
 PAGE, BLOCK = 3, 6  # Tesseract's modes: find the columns, or take the picture as one block of lines
-IDLE_JURIES = 2  # processes that stay warm beside those that read pages
+SPARE_PROCESSES = 3  # that stay warm beside those that read whole pages
 END_OF_PAGE = "  </div>\n"
 ELEMENT = re.compile(
     r"""class='ocrx?_(?P<kind>\w+)'(?P<before>[^>]*?)title=(['"])bbox (?P<box>[-\d ]+)(?P<more>.*?)\3"""
@@ -89,7 +89,7 @@ class Pool:
         lines = process.read(picture)
         with self._lock:
             self._idle.append(process)
-            while len(self._idle) > self.readers + IDLE_JURIES:
+            while len(self._idle) > self.readers + SPARE_PROCESSES:
                 self._idle.pop(0).close()
         return lines
 
