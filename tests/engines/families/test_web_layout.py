@@ -258,3 +258,36 @@ def test_pages_end_where_their_author_meant(printed):
         "<style>a::after { content: target-counter(attr(href), page) }</style><p class=pagedjs_page>a"
     )
     assert page_texts(printed(by_paged_js)) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("body", "box"),
+    [
+        ("display: flex; height: 100vh; align-items: center", ""),
+        ("display: flex; flex-direction: column; align-items: center", "width: 900px"),
+        ("", "position: absolute; top: 50%; left: 50%; transform: translate(-50%, -50%); width: 900px"),
+        ("", "text-indent: -40px"),
+    ],
+)
+def test_nothing_starts_before_the_paper(printed, body, box):
+    page = f"<body style='{body}'><div style='{box}'>{LINES}<p align=right>end</div>"
+    assert words(printed(page)) == [*WORDS, "end"]
+
+
+def test_a_short_wrapper_and_a_part_that_waits_for_scrolling_are_printed(printed):
+    text = words(
+        printed(
+            f"<div style='overflow: hidden'><p style='width: 900px'>{'wide ' * 30}<p style='width: 900px' "
+            f"align=right>right</div>{LINES}<p id=late style='visibility: hidden'>revealed<script>"
+            "addEventListener('scroll', () => late.getBoundingClientRect().top < innerHeight && "
+            "late.removeAttribute('style'))</script>"
+        )
+    )
+    assert {"right", "revealed"} <= set(text)
+
+
+def test_no_line_of_a_long_frame_is_sliced(printed):
+    lines = "".join(f"<div style='font: 30px/1 serif; font-kerning: none'>{word}</div>" for word in WORDS)
+    pages = places(printed(f'<iframe srcdoc="{lines}"></iframe>', page_size="A5", margin="20mm"))
+    assert [word for page in pages for word in page] == WORDS
+    assert all(bottom > 56 and top < 595 - 56 for page in pages for _, bottom, _, top in page.values())

@@ -103,6 +103,21 @@
       super(callback, { ...options, rootMargin: "1000000px", scrollMargin: "1000000px" });
     }
   };
+  // Other pages reveal their parts as they hear of scrolling, so those are scrolled to their end and back.
+  let hearsScrolling = false;
+  wrap(EventTarget.prototype, "addEventListener", (listen, target, given) => {
+    hearsScrolling ||= given[0] === "scroll";
+    return listen.apply(target, given);
+  });
+  const scroll = window.scrollTo.bind(window);
+  const tour = (top, stepsLeft) => {
+    const rest = (document.scrollingElement?.scrollHeight ?? 0) - innerHeight - top;
+    scroll({ top, behavior: "instant" });
+    document.dispatchEvent(new Event("scroll", { bubbles: true }));
+    if (rest > 0 && stepsLeft) setTimeout(tour, 150, top + Math.max(innerHeight * 0.8, rest / stepsLeft), stepsLeft - 1);
+    else if (top) setTimeout(tour, 150, 0, 0);
+  };
+  if (window === top) addEventListener("load", () => setTimeout(() => (hearsScrolling || window.onscroll) && tour(0, 30), 1000));
   for (const observer of [IntersectionObserver, ResizeObserver]) {
     wrap(observer.prototype, "observe", (method, that, given) => {
       work.wantsFrames = true;

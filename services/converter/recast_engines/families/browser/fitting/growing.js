@@ -86,12 +86,15 @@ function letTallInlinesBreak(found) {
   }
 }
 
-// A carousel hides whole slides on purpose. A wrapper that cuts through a table or a line does not.
+// A carousel hides whole slides on purpose, and a label the end of its one line.
+// A wrapper that cuts through a table or a line does not.
 function cutsThroughContent(box) {
   if (box.querySelector("table")?.offsetWidth > box.clientWidth + 1) return true;
   const {left, right, height} = rectOf(box);
   const crosses = (rect, edge) => rect.isProse && rect.left < edge - SLACK && rect.right > edge + SLACK;
-  return height >= TALLEST_DELIBERATE_CLIP && contentOf(box).some(rect => crosses(rect, left) || crosses(rect, right));
+  const isMeant = ({node}) => height < TALLEST_DELIBERATE_CLIP
+    && (box.scrollWidth > 2 * box.clientWidth || getComputedStyle(parentOf(node)).textWrapMode === "nowrap");
+  return contentOf(box).some(rect => (crosses(rect, left) || crosses(rect, right)) && !isMeant(rect));
 }
 
 // Code wraps. Anything else shrinks inside its pane, so that the rest of the page keeps its size.
@@ -188,9 +191,9 @@ function joinFlow(box, parent, was) {
   });
 }
 
-function openPanes(found, changed) {
+function openPanes(found, tooShort) {
   const cut = found.clipping.filter(box => cutsOffItsEnd(box) && (!isShortClip(box) || slicesALine(box)));
-  grow([...changed.map(parentOf), ...cut, ...found.positioned.filter(runsOffThePage)]);
+  grow([...tooShort, ...cut, ...found.positioned.filter(runsOffThePage)]);
 }
 
 // Chromium cuts off what reaches into the paper's margin, so the page moves over. Returns whether that was enough.
@@ -200,9 +203,9 @@ function bringInFromTheMargin(found, start, end, margin) {
   const isClipped = box => !isRoot(box) && (getComputedStyle(box).overflow !== "visible" || isClipped(parentOf(box)));
   let reach = 0;
   for (const box of found.shifted) {
-    const place = rectOf(box);
+    const place = rectOf(box), indent = start === "left" ? Math.min(0, parseFloat(getComputedStyle(box).textIndent)) : 0;
     // What lies beyond the margin is hidden on purpose.
-    if (place[start] >= -1 || place[end] <= -margin || !isShown(box) || isClipped(box)) continue;
+    if (place[start] + indent >= -1 || place[end] <= -margin || !isShown(box) || isClipped(box)) continue;
     if (getComputedStyle(box).position === "fixed" || (place[end] <= 0 && box.matches("a[href^='#']"))) continue;  // a skip link
     for (const rect of contentOf(box)) if (rect.isText && rect[end] > -margin) reach = Math.max(reach, -rect[start]);
   }

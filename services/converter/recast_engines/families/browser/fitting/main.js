@@ -15,6 +15,8 @@ function fit(settings) {
   avoidEmptyLastPage();
   mendAnchors();
   fitPictures(found, innerHeight * shrinking);
+  const {height, top, bottom} = settings.margins;
+  for (const frame of found.frames) moveLinesOffBreaks(frame, Math.ceil((height - top - bottom) * shrinking));
   const meta = name => [...document.querySelectorAll(`meta[name="${name}" i]`)].map(tag => tag.content).join(", ");
   return {
     ...report, shrinking, elements: found.elements,
@@ -45,34 +47,15 @@ function fitDocument(document, settings, report) {
   removeParked(found);
   breakAtLineBreaks(document);
   narrowWidePictures(found);
+  const tooShort = keepCentredOnThePaper(found);
   const changed = [...unfoldLists(found), ...unfoldFields(found), ...fitWidePanes(found), ...growFrames(found, settings, report)];
-  openPanes(found, changed);
+  openPanes(found, [...tooShort, ...changed.map(parentOf)]);
   letTallInlinesBreak(found);
   if (found.clipping.some(box => !isRoot(box) && getComputedStyle(box).overflowY !== "visible" && cutsOffItsEnd(box))) {
     report.losses.push("cut");
   }
   describe(found, report);
   return found;
-}
-
-function growFrames(found, settings, report) {
-  return found.frames.filter(isShown).filter(frame => {
-    const inner = frame.contentDocument;
-    if (!inner?.documentElement) {
-      if (frame.hasAttribute("sandbox") && frame.clientHeight > 1) report.losses.push("sandbox");
-      return false;
-    }
-    fitDocument(inner, settings, report);
-    const root = inner.documentElement, size = () => inner.scrollingElement ?? root;
-    if (size().scrollWidth > frame.clientWidth + 1) {
-      force(root, {zoom: Math.max(frame.clientWidth / size().scrollWidth, SMALLEST_SCALE)});
-    }
-    const isShort = size().scrollHeight > frame.clientHeight + 1;
-    if (isShort) force(frame, {height: `${size().scrollHeight}px`, "max-height": "none", "box-sizing": "content-box"});
-    const isCut = size().scrollHeight > frame.clientHeight + 20 || size().scrollWidth > frame.clientWidth + 20;
-    if (isCut) report.losses.push("cut");
-    return isShort;
-  });
 }
 
 function describe(found, report) {
