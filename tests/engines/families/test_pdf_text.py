@@ -120,6 +120,17 @@ def test_headings_keep_their_level_and_notes_and_fields_their_place(pages):
     ]
 
 
+def test_a_typewritten_table_keeps_its_empty_cells(pages):
+    typed = [
+        "Date     Paid in   Paid out",
+        "1 May      12.00",
+        "2 May                  3.50",
+        "3 May       1.00",
+    ]
+    [page] = pages(pdf(lines(50, 200, typed), font=FONT.replace("Helvetica", "Courier")))
+    assert page.splitlines()[2:] == ["| 1 May | 12.00 |  |", "| 2 May |  | 3.50 |", "| 3 May | 1.00 |  |"]
+
+
 def test_a_scans_uneven_words_make_plain_paragraphs(pages):
     chance, content = random.Random(1), "q 600 0 0 800 0 0 cm /Scan Do Q "
     for left, column in (50, ORCHARD), (260, TICKETS):

@@ -1,9 +1,11 @@
 """Tables that show only in how their text is aligned."""
 
 import re
+from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
+from operator import itemgetter
 
 from recast_engines.families.pdf.reading import cells, lines
 from recast_engines.families.pdf.reading.cells import Place
@@ -11,22 +13,26 @@ from recast_engines.families.pdf.reading.shapes import LEADER, Box, Piece, Row
 from recast_engines.shared.structure.blocks import CODE
 
 CURRENCY = re.compile("[$€£¥]")
+PATIENCE = 4  # rows that are tried in turn as the start of a table; the labels of a map would take long
+LEFT, RIGHT = itemgetter(0), itemgetter(1)
 Column = tuple[float, float]
 
 
 def with_tables(rows: list[Row], borders: list[Box], leftwards: bool, level: bool) -> Iterator[Piece]:
     """Each row as one line, but for those that make a table."""
     parts = [_cells(row) for row in rows]
-    at = 0
+    at = misses = 0
     while at < len(rows):
         start = at + (at + 1 < len(rows) and _tops(parts[at], parts[at + 1]))
         end = _end(parts, start) if len(parts[start]) > 1 else at
         if end - at > 1 and (columns := _columns(parts[at:end])) and _is_table(parts[at:end], columns):
             yield _table(parts[at:end], columns, borders, leftwards, level)
-            at = end
+            at, misses = end, 0
         else:
-            yield lines.joined(rows[at])
-            at += 1
+            misses = misses + 1 if end > at else 0
+            step = max((end - at) // 2, 1) if misses > PATIENCE else 1
+            yield from map(lines.joined, rows[at : at + step])
+            at += step
 
 
 def hide_columns(filled: dict[Place, list[Piece]]) -> bool:
@@ -119,24 +125,18 @@ def _columns(rows: list[Row]) -> list[Column]:
                 left, right = columns[met[0]]
                 columns[met[0]] = min(left, piece.left), max(right, piece.right)
     # A title that is aligned otherwise than its values makes a column that no row shares with theirs.
-    for at in range(len(columns) - 1, 0, -1):
-        one, other = (
-            {n for n, row in enumerate(rows) for piece in row if piece.left < b and a < piece.right}
-            for a, b in columns[at - 1 : at + 1]
-        )
-        if (
-            one.isdisjoint(other)
-            and {0} in (one, other)
-            and len(columns) > 2
-            and len(rows[0]) >= len(columns) - 2
-            and at > 1
-        ):
+    titled = {at for piece in rows[0] for at in _met(piece, columns)}
+    valued = {at for row in rows[1:] for piece in row for at in _met(piece, columns)}
+    for at in range(len(columns) - 1, 1, -1) if len(rows[0]) >= len(columns) - 2 else ():
+        pair = {at - 1, at}
+        if len(pair & titled) == len(pair & valued) == 1 and not pair & titled & valued:
             columns[at - 1 : at + 1] = [(columns[at - 1][0], columns[at][1])]
+            titled, valued = titled | pair, valued | pair
     return columns
 
 
-def _met(piece: Piece, columns: list[Column]) -> list[int]:
-    return [at for at, (left, right) in enumerate(columns) if piece.left < right and left < piece.right]
+def _met(piece: Piece, columns: list[Column]) -> range:
+    return range(bisect(columns, piece.left, key=RIGHT), bisect_left(columns, piece.right, key=LEFT))
 
 
 def _is_table(rows: list[Row], columns: list[Column]) -> bool:
@@ -144,7 +144,7 @@ def _is_table(rows: list[Row], columns: list[Column]) -> bool:
     full = [row for row in rows if len(row) > 1]
     pieces = [piece for row in full for piece in row]
     size = pieces[0].size
-    if len(full) < 2 or len(columns) < 2:
+    if len(full) < 2 or len(columns) < 2 or len(pieces) * 12 < len(rows) * len(columns):
         return False
     if len(columns) == 2:
         gap = columns[1][0] - columns[0][1]

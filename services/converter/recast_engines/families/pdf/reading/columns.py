@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from recast_engines.families.pdf.reading import lines
@@ -11,6 +11,7 @@ from recast_engines.families.pdf.reading.shapes import Piece, Row, usual_size
 NARROWEST_GUTTER = 0.7  # of the text's size, like the next
 NARROWEST_COLUMN = 9
 MOST_TRIED = 12  # gutters in a part of a page
+MOST_FOLLOWED = 60  # at a time
 DEEPEST = 12
 FAR = 1e9
 
@@ -63,7 +64,7 @@ def _gutters(rows: list[Row], narrowest: float) -> list[Gutter]:
                 found.append(Gutter(left, right, first, number))
         for gap in gaps:
             following.setdefault(gap, number)
-        running = following
+        running = dict(islice(following.items(), MOST_FOLLOWED))
     longest = {(gutter.end, round(gutter.right)): gutter for gutter in reversed(found)}
     return sorted(
         longest.values(), key=lambda gutter: (gutter.first - gutter.end, gutter.left - gutter.right)

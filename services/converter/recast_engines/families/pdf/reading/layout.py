@@ -62,6 +62,9 @@ def _running(rows: list[Row]) -> list[Paragraph]:
 
 
 def _pieces(sheet: Sheet) -> list[Piece]:
+    if all(word.style & CODE or word.added or not word.text.isascii() for word in sheet.words):
+        for word in sheet.words:  # on a typewritten page, a fixed width marks no code
+            word.style &= ~CODE
     across, down = ruled.straight(sheet.rules)
     sheet.leftwards = scripts.runs_leftwards("".join([word.text for word in sheet.words]))
     tables = ruled.take(sheet, across, down, sheet.leftwards)
@@ -73,7 +76,6 @@ def _drafts(sheet: Sheet, pieces: list[Piece]) -> list[Draft]:
     if not pieces:
         return []
     box, leftwards = sheet.box, sheet.leftwards
-    typewritten = all(word.style & CODE or not word.text.isascii() for word in sheet.words)
     if leftwards:
         far = max(piece.right for piece in pieces) - box.right - box.left
     else:
@@ -82,7 +84,7 @@ def _drafts(sheet: Sheet, pieces: list[Piece]) -> list[Draft]:
     borders = sheet.rules + [Box(edge.start, edge.at, edge.end, edge.at) for edge in edges]
     found: list[Draft] = []
     for rows, alone in columns.regions(pieces, leftwards):
-        setting = prose.Setting(far if alone else -columns.FAR, leftwards, sheet.scanned, typewritten)
+        setting = prose.Setting(far if alone else -columns.FAR, leftwards, sheet.scanned)
         parts = list(aligned.with_tables(rows, borders, leftwards, sheet.scanned))
         sheet.table_sizes += [part.size for part in parts if part.table]
         first, *rest = prose.drafts(parts, setting)

@@ -18,7 +18,6 @@ class Setting(NamedTuple):
     right: float  # where a line would end if nothing showed otherwise
     leftwards: bool = False
     scanned: bool = False
-    typewritten: bool = False  # a font of fixed width then marks no code
 
 
 class Line(NamedTuple):
@@ -98,8 +97,6 @@ def _line(piece: Piece, setting: Setting) -> Line:
     text = piece.text
     leftwards = scripts.runs_leftwards(text, likely=setting.leftwards)
     spans = lines.spans(piece, leftwards=leftwards, level=setting.scanned)
-    if setting.typewritten:
-        spans = [span._replace(style=span.style & ~CODE) for span in spans]
     text = "".join([span.text for span in spans])
     start, end = (-piece.right, -piece.left) if setting.leftwards else (piece.left, piece.right)
     styles = [span.style for span in spans if span.text != " " and not span.style & RAISED]
