@@ -14,7 +14,7 @@ from recast.messages.output import Output
 from recast_engines import Engines
 
 PEERS = Path(sys.prefix, "peers")
-FILES, PAGES = 30, 20
+FILES, PAGES = 20, 20
 MARKITDOWN = """
 import pathlib, sys, markitdown
 converter = markitdown.MarkItDown()
