@@ -19,7 +19,10 @@ PIECES = {
     "<ol reversed type=I><li>b<li value=9>a</ol>": "- II. b\n- IX. a",
     "<p><q>Hi</q><sup><a href=#x>7</a></sup> <sup><a href=#y>8</a></sup>"
     "<p><a id=x></a>Two <a id=y></a>notes": ("“Hi”<sup>7</sup> <sup>8</sup>\n\nTwo notes"),
-    "<dl><dt>Term<dd>Meaning</dl>": "**Term**\n\nMeaning",
+    "<table><tr><th><th><tr><td class=lineno>1<td>x</table><pre><span class=lineno>1</span>y</pre>": (
+        "|  |  |\n| --- | --- |\n| 1 | x |\n\n```\ny\n```"
+    ),
+    "<dl><dt id=t>Term<dd>Meaning<sup><a href=#t>3</a></sup></dl>": "**Term**\n\nMeaning<sup>3</sup>",
     "<table><caption>Prices<tfoot><tr><td colspan=99>End<tbody><tr><th>a<th>b|<th>c"
     "<tr><td rowspan=2>1<td><td>3<tr><td style='visibility:hidden'>SECRET<td>5</table>": (
         "Prices\n\n| a | b\\| | c |\n| --- | --- | --- |\n| 1 |  | 3 |\n| 1 |  | 5 |\n| End |  |  |"
@@ -45,7 +48,7 @@ PIECES = {
     "</body></html><p>After": "After\n\n[^1]: Note\n\n[^2]: Word's",
 }
 HEAD = """<!DOCTYPE html><base href=https://example.com/a/>
-    <style>.no{display:none}.face{font-family:Wingdings}</style>"""
+    <style>body{visibility:hidden}.no{display:none}.face{font-family:Wingdings}</style>"""
 
 
 @pytest.fixture

@@ -76,8 +76,13 @@ WORD_LIST = re.compile(r"mso-list\s*:[^;]*", re.IGNORECASE)
 BULLETS = "•·▪■●◦-\u2013\u2014\u203a»/|"
 ICONS = re.compile("[\ue000-\uf8ff]")
 # What is far down the page may be put off until someone scrolls to it.
+# The page as a whole is never hidden: where it says so, it waits for a script.
 LAY_OUT_ALL = """for (const each of document.querySelectorAll("*")) {
   if (getComputedStyle(each).contentVisibility === "auto") each.style.contentVisibility = "visible"
+}
+for (const each of [document.documentElement, document.body]) {
+  each?.style?.setProperty("visibility", "visible", "important");
+  if (each?.checkVisibility() === false) each.style.setProperty("display", "block", "important");
 }"""
 UNUSED = """;document.querySelectorAll("noscript").forEach((each) => each.remove())"""
 

@@ -69,8 +69,9 @@ ENDED_EARLY = (
     *("menu", "ol", "p", "pre", "s", "small", "strike", "tt", "u", "ul"),
 )
 DISGUISE = "recast-"
-CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-TO_DISGUISE = re.compile(rf"<(/?)(?=(?:{'|'.join(ENDED_EARLY)})[ >])")
+CONTROLS = bytes(code for code in range(32) if chr(code) not in "\t\n\r")
+TO_SPACES = bytes.maketrans(CONTROLS, b" " * len(CONTROLS))
+TO_DISGUISE = {mark: re.compile(rf"{mark}(?=(?:{'|'.join(ENDED_EARLY)})[ >])") for mark in ("<", "</")}
 TEMPLATE = re.compile(r"<template[ >](?:[^<]++|<(?!/?template[ >]))*+</template>")
 # A cell or a row ends whatever was left open in the one before it, which lxml does not know.
 HOLDERS = {"td": ("tr", "table"), "th": ("tr", "table"), "tr": ("thead", "tbody", "tfoot", "table")}
@@ -98,9 +99,10 @@ def parse(markup: str) -> Element:
     if markup.count("<div") - markup.count("</div") > DEEPEST * 10:
         raise _too_deep()
     tidy = TEMPLATE.sub("", LexborHTMLParser(markup.encode(errors="replace")).html or "")
-    tidy = TO_DISGUISE.sub(lambda found: found[0] + DISGUISE, settable(tidy))
+    for mark, pattern in TO_DISGUISE.items():
+        tidy = pattern.sub(mark + DISGUISE, tidy)
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    root = etree.fromstring(tidy.encode(errors="replace"), parser)
+    root = etree.fromstring(_settable(tidy.encode(errors="replace")), parser)
     if parser.error_log.filter_from_fatals():
         raise _too_deep()
     for element in root.iter(*(DISGUISE + name for name in ENDED_EARLY)):
@@ -110,9 +112,9 @@ def parse(markup: str) -> Element:
     return root
 
 
-def settable(text: str) -> str:
+def _settable(text: bytes) -> bytes:
     """lxml reads control characters, but refuses a text with one when the tree is changed."""
-    return CONTROLS.sub(" ", text)
+    return text.translate(TO_SPACES).replace("\ufffe".encode(), b"").replace("\uffff".encode(), b"")
 
 
 def no_files(address: str) -> None:
@@ -132,7 +134,7 @@ def embed_sheets(root: Element, load: Loader) -> None:
         left -= 1
         if left < 0 or (content := load(address)) is None:
             return None
-        return with_imports(settable(content.decode("utf-8-sig", "replace")), posixpath.dirname(address))
+        return with_imports(_settable(content).decode("utf-8-sig", "replace"), posixpath.dirname(address))
 
     def with_imports(text: str, folder: str) -> str:
         def imported(found: re.Match[str]) -> str:
@@ -170,7 +172,9 @@ def find(root: Element) -> Finding:
         "stylesheet" in each.get("rel", "").lower() for each in root.iter("link")
     )
     cascade = Cascade(root, certain=not BEYOND_RULES.search(text))
-    for element in root.xpath("//*[@hidden]") + (list(_usually_hidden(root)) if linked else []):
+    for element in [each.getparent() for each in root.xpath("//@hidden")] + (
+        list(_usually_hidden(root)) if linked else []
+    ):
         cascade.offer(element, Setting("display", "none", False), BROWSER)
     if cascade.winners or may_hide(text):
         read = cache(css.settings)

@@ -122,7 +122,7 @@ class Flow:
             self._text(text, look)
         for child in element:
             self._element(child, look)
-            if text := between + (child.tail or ""):
+            if (text := between + (child.tail or "")) and (self._spans or text != "\n"):
                 self._text(text, look)
 
     def end_paragraph(self) -> None:
@@ -144,7 +144,7 @@ class Flow:
     def _text(self, text: str, look: Look) -> None:
         spans = self._spans
         if look.spaces not in KEEPING_SPACES:
-            text = (SPACES_IN_A_LINE if look.spaces == "pre-line" else SPACES).sub(" ", text)
+            text = SPACES_IN_A_LINE.sub(" ", text) if look.spaces == "pre-line" else _collapsed(text)
             if text[0] == " " and (not spans or spans[-1].text.endswith((" ", "\n"))):
                 text = text[1:]
             if not text:
@@ -232,7 +232,7 @@ class Flow:
         def bare(cell: Element) -> str | None:
             if len(cell) or not is_plain or not SHAPING.isdisjoint(cell.keys()):
                 return None
-            text = SPACES.sub(" ", cell.text or "").strip(UNSEEN).replace("\xad", "")
+            text = _collapsed(cell.text or "").strip(UNSEEN).replace("\xad", "")
             self._reading.has_text |= bool(text)
             return text
 
@@ -380,6 +380,10 @@ def _room_to_recurse() -> Iterator[None]:
         yield
     finally:
         sys.setrecursionlimit(usual)
+
+
+def _collapsed(text: str) -> str:
+    return text if "  " not in text and text.isprintable() else SPACES.sub(" ", text)
 
 
 def _preformatted(element: Element) -> Iterator[str]:

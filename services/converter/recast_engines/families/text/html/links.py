@@ -1,6 +1,6 @@
 """Where a page's links lead. Of the places within it, Markdown can name only headings."""
 
-import re
+import unicodedata
 from collections import Counter
 from contextlib import suppress
 from functools import cached_property
@@ -10,7 +10,6 @@ from recast_engines.shared.hidden.html import Element
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 PERMALINK_SIGNS = "¶§#🔗\u200b \n\t"
-NOT_IN_A_SLUG = re.compile(r"[^\w\- ]")
 STEPS_TO_A_HEADING = 8
 
 
@@ -54,12 +53,15 @@ class Links:
         """As GitHub makes them."""
         slugs, seen = {}, Counter[str]()
         for heading in self._root.iter(*HEADINGS):
-            if slug := NOT_IN_A_SLUG.sub("", text_of(heading).rstrip(PERMALINK_SIGNS).lower()).replace(
-                " ", "-"
-            ):
+            if slug := _slug(text_of(heading).rstrip(PERMALINK_SIGNS)):
                 slugs[heading] = f"#{slug}-{seen[slug]}" if seen[slug] else f"#{slug}"
                 seen[slug] += 1
         return slugs
+
+
+def _slug(text: str) -> str:
+    kept = (each for each in text.lower() if each in "-_ " or unicodedata.category(each)[0] in "LMN")
+    return "".join(kept).replace(" ", "-")
 
 
 def _heading_at(place: Element | None) -> Element | None:

@@ -22,9 +22,8 @@ class Notes:
         self._links, self._used = links, Counter[str]()
         self._passed: set[Element] = set()
         shown: dict[Element, str] = {}
-        marks = {
-            link: label for link in root.xpath("//a[starts-with(@href, '#')]") if (label := _label(link))
-        }
+        within = (link for link in root.iter("a") if link.get("href", "").startswith("#"))
+        marks = {link: label for link in within if (label := _label(link))}
         self._places = set(map(links.target, marks))
         for link, label in marks.items():
             if (note := self._note(link)) is not None:
@@ -49,7 +48,11 @@ class Notes:
             return None
         if note is not place and not (_opens(place, note) and self._is_alone(place, note)):
             return None
+        if note.tag == "table" and not _is_marked(note):
+            return None
         if note.tag == "dt":
+            if not ("label" in _kinds(note) or LABEL.fullmatch(text_of(note))):
+                return None
             note.text, note[:] = None, []
             return note.getnext()
         parent = note.getparent()
@@ -67,7 +70,8 @@ class Notes:
             if leads_back and (len(text_of(link)) <= LONGEST_LABEL or LEADS_BACK.search(_kinds(link))):
                 link.clear(keep_tail=True)
         for each in note.xpath(".//*[@class='label' or @class='mw-cite-backlink' or @class='backrefs']"):
-            each.clear(keep_tail=True)
+            if each.get("class") != "label" or text_of(each).strip("[]() ") in ("", label):
+                each.clear(keep_tail=True)
         for text in note.xpath("(.//text()[normalize-space()])[1]"):
             spelt = re.escape(label)
             own = rf"^\s*(?:\[{spelt}\]|\({spelt}\)|{spelt}[.):](?!\S)|{spelt}\s*$|[.:](?!\S))"

@@ -21,10 +21,11 @@ NEVER_SHOWN = (
     "metadata",
 )
 FALLBACKS = ("video", "audio", "canvas")
-# Second drawings of a formula, the numbers beside lines of code, and the marks of Excel's comments.
-DOUBLES = {"katex-html", "linenos", "lineno", "msocomanch", "MathJax_Preview"}
+# Second drawings of a formula, and the marks of Excel's comments.
+DOUBLES = {"katex-html", "msocomanch", "MathJax_Preview"}
+LINE_NUMBERS = {"linenos", "lineno"}  # beside code
 # The handlers that run with nobody at the page.
-AT_LOADING = re.compile(r"on(?:load|error|pageshow|toggle|focus|animation\w{3,9})\s*=", re.IGNORECASE)
+AT_LOADING = re.compile(r"on(?:load|error|pageshow|toggle|focus|animation\w{3,9})\s*=")
 GONE = "recast-gone"
 
 
@@ -61,7 +62,7 @@ def prune(root: Element, load: Loader, *, everything: bool, scripts: bool) -> bo
         for element in found.invisible:
             _blank(element)
         gone += (each for each in root.iter("dialog") if each.get("open") is None)
-        gone += root.xpath("//*[@popover][not(self::dialog)]")
+        gone += (each.getparent() for each in root.xpath("//@popover") if each.getparent().tag != "dialog")
         for details in root.iter("details"):
             if details.get("open") is None:
                 summary = details.find("summary")
@@ -74,12 +75,17 @@ def prune(root: Element, load: Loader, *, everything: bool, scripts: bool) -> bo
         if (kind := script.get("type", "")).startswith("math/tex"):  # MathJax's
             script.tag = "math"
             script.attrib.update({"alttext": script.text or "", "display": "block" * ("display" in kind)})
-    gone += (each.getparent() for each in root.xpath("//@class") if not DOUBLES.isdisjoint(each.split()))
+    for classes in root.xpath("//@class"):
+        element, names = classes.getparent(), classes.split()
+        if DOUBLES.intersection(names) or (
+            LINE_NUMBERS.intersection(names) and element.xpath("ancestor::pre | .//pre")
+        ):
+            gone.append(element)
     for element in gone:
         if element.tag != "style":
             element.tag = GONE
     etree.strip_elements(root, GONE, *NEVER_SHOWN, *["noscript"] * scripts, with_tail=False)
-    for frame in root.xpath("//iframe[@srcdoc]"):
+    for frame in [each for each in root.iter("iframe") if "srcdoc" in each.attrib]:
         inner = hiding.parse(frame.attrib.pop("srcdoc"))
         certain &= prune(inner, load, everything=everything, scripts=scripts)
         frame.tag, frame.text, frame[:] = "div", None, [inner]

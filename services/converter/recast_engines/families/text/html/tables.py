@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 
+from lxml import etree
+
 from recast_engines.families.text.html.links import HEADINGS
 from recast_engines.shared.hidden.html import Element
 from recast_engines.shared.structure.blocks import Block, Cell, Paragraph, Span, Table
 from recast_engines.task import Task
 
 MOST_ACROSS = 1000  # as in a browser
+HAS_HEADERS = etree.XPath("boolean(caption | thead | tr/th | tbody/tr/th)")
 Reader = Callable[[Element], list[Block]]
 
 
@@ -38,7 +41,12 @@ def blocks(
                 down = min(_number(cell.get("rowspan")) or left, left)
                 reached, area = max(reached, number + down - 1 if down > 1 else -1), area + across * down
                 cells.append(Cell(read(cell), across, down))
-            if number <= reached or any(cell if isinstance(cell, str) else cell.blocks for cell in cells):
+            is_header = not rows and row.find("th") is not None
+            if (
+                is_header
+                or number <= reached
+                or any(cell if isinstance(cell, str) else cell.blocks for cell in cells)
+            ):
                 rows.append(cells)
     task.check_limit("cells", max(area, len(rows) * _narrow(rows)))
     yield Table(rows)
@@ -57,7 +65,7 @@ def _cells(row: Element) -> list[Element]:
 def _is_for_layout(table: Element, rows: list[Element]) -> bool:
     if table.get("role") in ("presentation", "none"):
         return True
-    if table.xpath("boolean(caption | thead | tr/th | tbody/tr/th)"):
+    if HAS_HEADERS(table):
         return False
     is_grid = len(rows) > 1 and any(len(row) > 1 for row in rows)
     if not is_grid or next(table.iterdescendants("table", "pre", *HEADINGS), None) is None:
