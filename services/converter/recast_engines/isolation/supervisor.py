@@ -1,7 +1,6 @@
 """Keep one worker going: give it tasks, hold it to its time and memory, and replace it when in doubt."""
 
 import math
-import os
 import shutil
 import signal
 import time
@@ -13,16 +12,13 @@ import structlog
 
 from recast.errors import ErrorCode, RecastError, RequestError
 from recast.messages.limits import Limits
-from recast.messages.result import Facts
-from recast.messages.warnings import ConversionWarning, WarningCode
 from recast_engines.families import LIST_PROCESSES, PROGRAMS, RUN_SCRIPTS, SILENT_WHEN_SHORT_OF_DISK
 from recast_engines.interruptions import OutOfTime, StepNeeded, Stopped, TooHeavy
-from recast_engines.isolation import disk, programs, traces
-from recast_engines.isolation.assignments import Answer, Assignment, Constraints, Made, MadeFile
+from recast_engines.isolation import disk, exchange, programs, traces
+from recast_engines.isolation.assignments import Answer, Assignment, Constraints
 from recast_engines.isolation.folders import Folders, empty
 from recast_engines.isolation.memory import Usage, sum_of
 from recast_engines.isolation.process import Died, WorkerProcess
-from recast_engines.shared.hidden.rule import Hidden
 from recast_engines.task import MEGA, limit_exceeded
 
 log = structlog.get_logger()
@@ -132,13 +128,13 @@ class Supervisor:
         self._least_free = math.inf
         reply: dict[str, Any] = {}
         try:
-            reply = self._exchange(worker, assignment, constraints)
+            reply = self._await_reply(worker, assignment, constraints)
             self._least_free = min(self._least_free, float(reply.get("free", math.inf)))
             doubted = self._name in SILENT_WHEN_SHORT_OF_DISK and "done" in reply
             needed = disk.NEARLY_FULL_MEGABYTES if doubted else disk.FULL_MEGABYTES
             if "crashed" in reply or self._least_free < needed:
                 raise Died
-            result = self._collect(worker, reply, assignment) if "done" in reply else _refusal(reply)
+            result = exchange.read_reply(worker, reply, assignment, self._folders)
             for name in "in", "out":
                 empty(worker.folder / name)
         except (Died, OSError, ValueError, LookupError, TypeError) as error:
@@ -222,29 +218,13 @@ class Supervisor:
         message = f"The {self._name} engine or its sandbox could not start; `recast doctor` says why."
         raise RequestError(ErrorCode.UNAVAILABLE, message)
 
-    def _exchange(
+    def _await_reply(
         self, worker: WorkerProcess, assignment: Assignment, constraints: Constraints
     ) -> dict[str, Any]:
-        inputs = []
-        for position, (path, format, *facts) in enumerate(assignment.inputs):
-            name = f"source{position or ''}.{format}"
-            os.link(path, worker.folder / "in" / name)
-            inputs.append((name, format, *facts))
+        exchange.hand_over(worker, assignment, constraints, self._limits)
         megabytes = sum(file.path.stat().st_size for file in assignment.inputs) / MEGA
         started = time.monotonic()
         budget = self._limits.base_seconds + megabytes * SECONDS_PER_MEGABYTE
-        spare_megabytes = constraints.memory.spare_for_a_task() if constraints.memory else math.inf
-        worker.send(
-            {
-                "inputs": inputs,
-                "extra": assignment.extra,
-                "outputs": [(dict(output), *rest) for output, *rest in assignment.orders],
-                "limits": dict(self._limits),
-                "password": constraints.password,
-                "spare_seconds": constraints.deadline - started if constraints.refuse_heavy else math.inf,
-                "spare_megabytes": spare_megabytes if constraints.refuse_heavy else math.inf,
-            }
-        )
         while True:
             message = worker.receive(TICK_SECONDS)
             if message and not message.keys() & {"expect", "spent"}:
@@ -268,25 +248,6 @@ class Supervisor:
             raise limit_exceeded("memory_megabytes", megabytes, self._limits.memory_megabytes)
         if constraints.memory:
             constraints.memory.check()
-
-    def _collect(self, worker: WorkerProcess, reply: dict[str, Any], assignment: Assignment) -> Answer:
-        made = [
-            Made(
-                [
-                    MadeFile(self._folders.collect(worker.folder, name), part, Facts(**facts))
-                    for name, part, facts in target["files"]
-                ],
-                {Hidden(kind): bool(kept) for kind, kept in dict(target["hidden"]).items()},
-                list(map(int, target["ocr_pages"])),
-            )
-            for target in reply["done"]
-        ]
-        if len(made) < len(assignment.orders) or not all(each.files for each in made):
-            raise ValueError("an output has no file")
-        warnings = [
-            ConversionWarning(code=WarningCode(code).value, message=m) for code, m in reply["warnings"]
-        ]
-        return Answer(made, reply["format"], Facts(**reply["facts"]), warnings)
 
     def _raise_if_interrupted(self, constraints: Constraints) -> None:
         if self.closing or (constraints.stop and constraints.stop.is_set()):
@@ -315,14 +276,6 @@ def _end(worker: WorkerProcess | None) -> int | None:
     status = worker.kill()
     shutil.rmtree(worker.folder, ignore_errors=True)
     return status
-
-
-def _refusal(reply: dict[str, Any]) -> RecastError:
-    if "needs" in reply:
-        return StepNeeded(str(reply["needs"]), list(map(int, reply["targets"])))
-    if "heavy" in reply:
-        return TooHeavy(reply["heavy"])
-    return RequestError(ErrorCode(reply["error"]), reply["message"])
 
 
 def _shortage(free: float) -> dict[str, float]:

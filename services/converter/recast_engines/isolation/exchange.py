@@ -1,0 +1,72 @@
+"""The supervisor's side of a task's messages: what it sends to a worker, and what the reply means."""
+
+import math
+import os
+import time
+from typing import Any
+
+from recast.errors import ErrorCode, RecastError, RequestError
+from recast.messages.limits import Limits
+from recast.messages.result import Facts
+from recast.messages.warnings import ConversionWarning, WarningCode
+from recast_engines.interruptions import StepNeeded, TooHeavy
+from recast_engines.isolation.assignments import Answer, Assignment, Constraints, Made, MadeFile
+from recast_engines.isolation.folders import Folders
+from recast_engines.isolation.process import WorkerProcess
+from recast_engines.shared.hidden.rule import Hidden
+
+
+def hand_over(
+    worker: WorkerProcess, assignment: Assignment, constraints: Constraints, limits: Limits
+) -> None:
+    inputs = []
+    for position, (path, format, *facts) in enumerate(assignment.inputs):
+        name = f"source{position or ''}.{format}"
+        os.link(path, worker.folder / "in" / name)
+        inputs.append((name, format, *facts))
+    spare_seconds = constraints.deadline - time.monotonic()
+    spare_megabytes = constraints.memory.spare_for_a_task() if constraints.memory else math.inf
+    worker.send(
+        {
+            "inputs": inputs,
+            "extra": assignment.extra,
+            "outputs": [(dict(output), *rest) for output, *rest in assignment.orders],
+            "limits": dict(limits),
+            "password": constraints.password,
+            "spare_seconds": spare_seconds if constraints.refuse_heavy else math.inf,
+            "spare_megabytes": spare_megabytes if constraints.refuse_heavy else math.inf,
+        }
+    )
+
+
+def read_reply(
+    worker: WorkerProcess, reply: dict[str, Any], assignment: Assignment, folders: Folders
+) -> Answer | RecastError:
+    return _answer(worker, reply, assignment, folders) if "done" in reply else _refusal(reply)
+
+
+def _answer(worker: WorkerProcess, reply: dict[str, Any], assignment: Assignment, folders: Folders) -> Answer:
+    """Takes the files of a finished task out of the worker's folder."""
+    made = [
+        Made(
+            [
+                MadeFile(folders.collect(worker.folder, name), part, Facts(**facts))
+                for name, part, facts in target["files"]
+            ],
+            {Hidden(kind): bool(kept) for kind, kept in dict(target["hidden"]).items()},
+            list(map(int, target["ocr_pages"])),
+        )
+        for target in reply["done"]
+    ]
+    if len(made) < len(assignment.orders) or not all(each.files for each in made):
+        raise ValueError("an output has no file")
+    warnings = [ConversionWarning(code=WarningCode(code).value, message=m) for code, m in reply["warnings"]]
+    return Answer(made, reply["format"], Facts(**reply["facts"]), warnings)
+
+
+def _refusal(reply: dict[str, Any]) -> RecastError:
+    if "needs" in reply:
+        return StepNeeded(str(reply["needs"]), list(map(int, reply["targets"])))
+    if "heavy" in reply:
+        return TooHeavy(reply["heavy"])
+    return RequestError(ErrorCode(reply["error"]), reply["message"])
