@@ -56,11 +56,12 @@ def _gutters(rows: list[Row], narrowest: float) -> list[Gutter]:
         gaps += [(right, FAR)] if row else []
         following: dict[tuple[float, float], int] = {}
         for (left, right), first in running.items():
-            parts = [(max(a, left), min(b, right)) for a, b in gaps if a < right and left < b]
-            parts = [(a, b) for a, b in parts if b - a >= narrowest]
-            for part in parts:
-                following.setdefault(part, first)
-            if not parts and left > -FAR and right < FAR and number - first > 1:
+            goes_on = False
+            for a, b in gaps:
+                if a <= right - narrowest and b >= left + narrowest:
+                    following.setdefault((a if a > left else left, b if b < right else right), first)
+                    goes_on = True
+            if not goes_on and left > -FAR and right < FAR and number - first > 1:
                 found.append(Gutter(left, right, first, number))
         for gap in gaps:
             following.setdefault(gap, number)

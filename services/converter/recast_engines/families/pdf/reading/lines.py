@@ -63,7 +63,7 @@ def joined(row: Row) -> Piece:
 def spans(line: Piece, *, leftwards: bool = False, level: bool = False) -> list[Span]:
     """`level` says that no word is raised or lowered."""
     words, small = line.words, 0 if level else line.size * 0.9
-    if leftwards or scripts.RIGHT_TO_LEFT.search("".join([word.text for word in words])):
+    if leftwards or (not line.text.isascii() and scripts.RIGHT_TO_LEFT.search(line.text)):
         words = scripts.as_typed(words, leftwards)
     found: list[Span] = []
     text, style, link = "", 0, ""

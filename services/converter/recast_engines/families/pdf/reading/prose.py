@@ -94,8 +94,7 @@ def run_on(spans: list[Span], more: list[Span]) -> list[Span]:
 
 
 def _line(piece: Piece, setting: Setting) -> Line:
-    text = piece.text
-    leftwards = scripts.runs_leftwards(text, likely=setting.leftwards)
+    leftwards = scripts.runs_leftwards(piece.text, likely=setting.leftwards)
     spans = lines.spans(piece, leftwards=leftwards, level=setting.scanned)
     text = "".join([span.text for span in spans])
     start, end = (-piece.right, -piece.left) if setting.leftwards else (piece.left, piece.right)

@@ -74,6 +74,7 @@ class Piece:
     size: float
     order: float
     table: Block | None = None
+    _text: str = ""
 
     @classmethod
     def of(cls, words: list[Word]) -> "Piece":
@@ -88,7 +89,9 @@ class Piece:
 
     @property
     def text(self) -> str:
-        return "".join([" " + word.text if word.spaced else word.text for word in self.words]).lstrip()
+        if not self._text:
+            self._text = "".join([" " + w.text if w.spaced else w.text for w in self.words]).lstrip()
+        return self._text
 
 
 Row = list[Piece]  # side by side, from left to right

@@ -14,7 +14,7 @@ from recast_engines.families.pdf.reading.scripts import CLUSTERED, RIGHT_TO_LEFT
 from recast_engines.families.pdf.reading.shapes import LEADER, Turn, Word
 
 SIGNS = r"!-/:-@\[-`{-~\u2010-\u2027"
-TOKEN = re.compile(rf"[^\s0-9{SIGNS}]+|[0-9]+|\.(?: ?\.){{7,}}|([{SIGNS}])\1*")
+TOKEN = re.compile(rf"[^\s0-9{SIGNS}]+|[0-9]+(?:[.,:/-][0-9]+)*|\.(?: ?\.){{7,}}|([{SIGNS}])\1*")
 LETTER = re.compile(r"[\ud800-\udbff][\udc00-\udfff]|\S[\u0300-\u036f\ufe0f]*")
 UNTELLING = f"{CUT}-"  # after these, as after the end of a line, only the gap shows a space
 DOWNWARDS = 270
@@ -35,7 +35,7 @@ class Reader:
     def read(self, reach: dict[int, float]) -> list[tuple[Turn, list[Word]]]:
         """For each direction, the fullest first. `reach` has where each cluster ends, by its first object."""
         self._reach = reach
-        ranges = self._trimmed([found.span() for found in TOKEN.finditer(self.whole)])
+        ranges = self._trimmed(list(map(re.Match.span, TOKEN.finditer(self.whole))))
         if mixed := self._measure(ranges, letters=False):
             letters = [each.span() for bounds in mixed for each in LETTER.finditer(self.whole, *bounds)]
             self._measure(self._trimmed(letters), letters=True)
