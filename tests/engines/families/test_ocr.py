@@ -233,15 +233,13 @@ def test_a_fax_and_a_photo_in_shadow(convert):
         assert text_of(convert(source, "txt")) == ENGLISH
 
 
-def test_no_cell_of_a_ruled_table_is_passed_over(convert):
-    page = scan("The order that you sent has these items", (840, 420), (60, 30))
-    rows = [["Table", "1", "450.00"], ["Chair", "6", "75.25"], ["Lamp", "2", "39.99"], ["Rug", "3", "120.00"]]
-    for row, cells in enumerate(rows):
-        for column, text in enumerate(cells):
-            cell = ImageOps.expand(scan(text, (230, 60), (8, 16)), 2, fill=90)
-            page.paste(cell, (60 + column * 232, 110 + row * 62))
-    found = text_of(convert(saved(page), "txt")).split()
-    assert found[8:] == [text for cells in rows for text in cells]
+def test_lone_digits_are_not_passed_over(convert):
+    items = "The order that you sent has these items\nOak table\nDining chair\nFloor lamp\nWool rug"
+    page = scan(items, (840, 440), (60, 30))
+    for digits, corner in ("2\n6\n4\n3", (700, 68)), ("8", (420, 260)):
+        page = ImageChops.darker(page, scan(digits, page.size, corner))
+    [[path]] = convert(saved(page), SEARCHABLE).files
+    assert " ".join(page_texts(path)[0].split()[8:]) == "Oak table 2 Dining chair 6 Floor lamp 4 Wool rug 3 8"
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

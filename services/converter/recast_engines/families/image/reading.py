@@ -23,6 +23,7 @@ LOADERS = {
 }
 HOLD_16_BITS = ("png", "tiff")
 HEAD_BYTES = 1 << 16
+KEPT_HEADERS = 100  # or memory grows with the pages of a long fax
 # A JPEG decodes at a half, a quarter or an eighth of its size for much less work. This much shrinking is
 # left to the resampler, which smooths what that leaves.
 LEAST_RESAMPLING = 1.2
@@ -127,6 +128,8 @@ class Picture:
 
     def _header(self, page: int) -> pyvips.Image:
         if page not in self._headers:
+            if len(self._headers) > KEPT_HEADERS:
+                self._headers.clear()
             is_svg = self._task.format == "svg"
             self._headers[page] = svg.load(self._svg) if is_svg else self._load(page)
         return self._headers[page]

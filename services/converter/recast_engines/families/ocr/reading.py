@@ -69,7 +69,11 @@ class Reader:
 
     def _completed(self, reading: Reading) -> Reading:
         """In finding a page's columns, Tesseract may pass over whole cells of a table, or a lone number."""
-        lines, usual = list(reading.lines), median(line.size for line in reading.lines)
+        # It also takes a column of digits for a word on its side.
+        lines = [
+            line for line in reading.lines if not line.angle or confidence([line]) >= 90
+        ] or reading.lines
+        lines, usual = list(lines), median(line.size for line in lines)
         if not (rest := pictures.remainder(reading.picture, lines, usual)):
             return reading
         for line in pool.read(rest, reading.way.languages, BLOCK):
@@ -170,15 +174,14 @@ class Reader:
 
 
 def _place(new: Line, lines: list[Line]) -> int:
-    """In the reading order: after the nearest line to its left, or else after the nearest above."""
-
-    def nearness(index: int) -> tuple[bool, float]:
-        line = lines[index]
-        beside = abs(line.baseline - new.baseline) < new.size / 2 and line.box[0] < new.box[0]
-        return beside, line.box[0] if beside else line.baseline
-
-    before = [index for index, line in enumerate(lines) if line.baseline < new.baseline + new.size / 2]
-    return max(before, key=nearness, default=-1) + 1
+    """In the reading order: after the last line of the nearest row that is to its left, or above it."""
+    before = {
+        index: line.baseline
+        for index, line in enumerate(lines)
+        if new.baseline - line.baseline > (-new.size if line.box[0] < new.box[0] else new.size) / 2
+    }
+    row = max(before.values(), default=0) - new.size / 2
+    return max((index for index, baseline in before.items() if baseline > row), default=-1) + 1
 
 
 def _doubted(line: Line) -> int:
