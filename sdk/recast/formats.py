@@ -70,8 +70,10 @@ class Recipe(NamedTuple):
     writes: tuple[str, ...]
     onward: bool = False  # what it writes may be converted further
     joins: bool = False  # it makes one file of several, and is used only for that
+    unpacks: bool = False  # it takes a container apart, which then converts only as a bundle of its parts
     extra: str = ""  # the name of a step that keeps a file's format; an option or an engine asks for it
     early: bool = False  # that step takes the first file that it can read, not the last, so outputs share it
+    # In a bundle, each part takes an early step, and the joined file takes the others.
 
 
 class Hop(NamedTuple):
@@ -115,6 +117,9 @@ RECIPES = (
     Recipe("office", ("pptx", "ppt"), ("odp",)),
     Recipe("pdf", ("pdf",), ("png", "jpg", "webp", "pdf", "txt", "md")),
     Recipe("bundle", ("pdf",), ("pdf",), joins=True, onward=True),
+    Recipe("bundle", ("txt",), ("txt",), joins=True),
+    Recipe("bundle", ("md",), ("md",), joins=True),
+    Recipe("bundle", ("zip", "portfolio"), (), unpacks=True),
     Recipe("ocr", ("pdf",), ("pdf",), extra="ocr", early=True),
     Recipe("image", IMAGES, ("jpg", "webp", "avif", "png", "gif", "tiff")),
     Recipe("image", IMAGES, ("pdf",), onward=True),
@@ -178,5 +183,40 @@ def usual_engines(source: str, target: str, recipes: Recipes = RECIPES) -> list[
 
 
 def targets_of(source: str, recipes: Recipes = RECIPES) -> list[str]:
-    written = dict.fromkeys(format for recipe in recipes for format in recipe.writes)
-    return [target for target in written if chains(source, target, recipes)]
+    if source in unpackers(recipes):
+        return bundle_targets(recipes)
+    return [target for target in _written(recipes) if chains(source, target, recipes)]
+
+
+def bundle_targets(recipes: Recipes = RECIPES) -> list[str]:
+    return [target for target in _written(recipes) if joins_to(target, recipes)]
+
+
+def joins_to(target: str, recipes: Recipes = RECIPES) -> list[Hop]:
+    """The joins that make the target, or lead to it."""
+    joins = (Hop(row, format, format) for row in recipes if row.joins for format in row.writes)
+    return [
+        join
+        for join in joins
+        if join.writes == target or (join.recipe.onward and chains(join.writes, target, recipes))
+    ]
+
+
+@cache
+def unpackers(recipes: Recipes = RECIPES) -> dict[str, str]:
+    """The engine that takes each kind of container apart."""
+    return {format: recipe.engine for recipe in recipes if recipe.unpacks for format in recipe.reads}
+
+
+def has_own_page(container: str, recipes: Recipes = RECIPES) -> bool:
+    """Whether an ordinary recipe reads it too, as for a mail. What that makes comes before its parts."""
+    return any(container in recipe.reads and recipe.writes for recipe in recipes)
+
+
+def extension_of(format: str) -> str:
+    """What a file of this format is usually named as."""
+    return "zip" if format in ZIPPED_PAGES.values() else "pdf" if format == "portfolio" else format
+
+
+def _written(recipes: Recipes) -> list[str]:
+    return list(dict.fromkeys(format for recipe in recipes for format in recipe.writes))

@@ -8,7 +8,7 @@ from PIL import Image
 
 from recast import formats
 from recast.messages.output import Output
-from tests.engines import clips, samples, word
+from tests.engines import clips, pdfs, samples, word
 from tests.engines.samples import saved
 
 BLUE = (0, 0, 255)
@@ -43,6 +43,11 @@ def sample(format, engines, old_files, folder):
         return TEXTS[format].encode()
     if (page := format.removesuffix("-zip")) in TEXTS:
         return samples.zipped({f"index.{page}": TEXTS[page]})
+    if format == "zip":
+        return samples.zipped({"a.pdf": pdfs.build([pdfs.words("Hello")])})
+    if format == "portfolio":
+        names = "/Collection<<>>/Names<</EmbeddedFiles<</Names[(a.txt)<</EF<</F @file>>>>]>>>>"
+        return pdfs.build([pdfs.words("Cover")], names, file=pdfs.stream("Hello"))
     if format in PICTURES:
         return samples.picture(PICTURES[format], (64, 48))
     if format in formats.AUDIO + formats.VIDEO:

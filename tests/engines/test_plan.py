@@ -19,6 +19,7 @@ RECIPES = (
     Recipe("scribe", ("html",), ("pdf",), onward=True),
     Recipe("scribe", ("md",), ("pdf",)),
     Recipe("scribe", ("pdf",), ("png", "txt"), onward=True),
+    Recipe("scribe", ("pdf",), ("pdf",)),
     Recipe("scribe", ("png",), ("jpg",)),
     Recipe("scribe", ("json",), ("csv",)),
     Recipe("scribe", ("pdf",), ("pdf",), joins=True, onward=True),
@@ -42,7 +43,8 @@ def run(stub_engines, tmp_path):
         for name, text in texts.items():
             (tmp_path / name).write_text(text)
         sources = [Source(tmp_path / name, name) for name in texts]
-        result = engines.convert(sources, [Wanted(**o) for o in outputs], tmp_path / "out", name="all")
+        source, name = (sources, "all") if len(sources) > 1 else sources[0][:2]
+        result = engines.convert(source, [Wanted(**o) for o in outputs], tmp_path / "out", name=name)
         files = [{path.name: path.read_text().splitlines() for path in output} for output in result.files]
         return files, [warning.message for warning in result.warnings]
 
@@ -51,7 +53,7 @@ def run(stub_engines, tmp_path):
 
 def test_three_hops_print_only_the_wanted_page_and_keep_its_number(run):
     files, calls = run({"a.txt": "one\ntwo\nthree"}, {"format": "png", "pages": 2})
-    assert files == [{"all-2.png": ["png(pdf(html(two)))"]}]
+    assert files == [{"a-2.png": ["png(pdf(html(two)))"]}]
     assert calls == ["1: a txt to html", "2: a html to pdf", "3: a pdf to png"]
 
 
@@ -63,14 +65,14 @@ def test_a_step_takes_each_of_the_files_that_the_step_before_made(run):
 def test_several_sources_are_joined_in_order(run):
     texts = {"a.txt": "one\ntwo", "b.md": "three", "c.pdf": "%PDF-1.7 four"}
     files, calls = run(texts, {"format": "pdf", "stamp": "S"}, {"format": "png", "pages": 3})
-    joined = ["pdf(pdf(html(one)))", "pdf(pdf(html(two)))", "pdf(pdf(three))", "pdf(%PDF-1.7 four)"]
+    joined = ["pdf(pdf(html(one)))", "pdf(pdf(html(two)))", "pdf(pdf(three))", "pdf(pdf(%PDF-1.7 four))"]
     assert files == [
         {"all.pdf": [f"finish S({line})" for line in joined]},
         {"all-3.png": ["png(pdf(pdf(three)))"]},
     ]
-    assert calls == [
-        *("1: a txt to html", "2: a html to pdf", "3: b md to pdf", "4: a+b+c pdf to pdf"),
-        *("5: all pdf finish pdf", "6: all pdf to png"),
+    assert [re.sub(r"\d: ", "", call) for call in calls] == [
+        *("a.txt: a txt to html", "a.txt: a html to pdf", "b.md: b md to pdf", "c.pdf: c pdf to pdf"),
+        *("a+b+c pdf to pdf", "all pdf finish pdf", "all pdf to png"),
     ]
 
 
@@ -120,11 +122,8 @@ def test_an_engine_has_a_step_taken_only_for_the_outputs_that_need_it(run):
     [
         ({"a.txt": "one", "b.json": "[1]"}, {"format": "pdf"}, "json, which cannot become pdf"),
         ({"a.json": "[1]", "b.json": "[2]"}, {"format": "csv"}, "cannot become one csv file"),
-        (
-            {"a.txt": "one", "b.md": "two"},
-            {"format": "pdf", "sealed": True},
-            "md, of which Recast cannot make",
-        ),
+        ({"b.md": "two"}, {"format": "pdf", "sealed": True}, "md, of which Recast cannot make"),
+        ({"a.txt": "one", "b.txt": "two"}, {"format": "pdf", "sealed": True}, "a bundle, of which"),
         ({"a.md": "one"}, {"format": "png"}, "cannot become png; choose from pdf."),
     ],
 )
@@ -134,7 +133,7 @@ def test_what_the_table_cannot_do_is_refused(run, texts, output, message):
 
 
 def steps(source, *outputs, model=Output, **table):
-    planned, _ = plan([source], [model(**output) for output in outputs], **table)
+    planned, _ = plan(source, [model(**output) for output in outputs], **table)
     return [(s.extra or s.engine, [(p.output.format, p.output.pages) for p in s.products]) for s in planned]
 
 

@@ -14,9 +14,13 @@ class Limits(Input):
 
     source_megabytes: int = Field(10_000, gt=0, description="Size of the source file.")
     unpacked_megabytes: int = Field(
-        4_000, gt=0, description="Size of a zip, or of a zipped format such as docx, unpacked."
+        4_000,
+        gt=0,
+        description="Size of a zipped format such as docx, or of a request's containers, unpacked.",
     )
     unpacked_files: int = Field(100_000, gt=0, description="Files in a zip or a zipped format.")
+    contained_files: int = Field(1_000, gt=0, description="Files that a request's containers hold together.")
+    container_depth: int = Field(8, gt=0, description="Containers inside one another.")
     output_megabytes: int = Field(20_000, gt=0, description="Size of any one file that an engine writes.")
     memory_megabytes: int = Field(8_000, gt=0, description="Memory of an engine and its child processes.")
     megapixels: int = Field(250, gt=0, description="Pixels of an image, a page image or a whole animation.")

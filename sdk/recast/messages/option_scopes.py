@@ -118,7 +118,13 @@ class Scopes:
         ]
 
     def for_source(self, source: str) -> list[str]:
-        """The options that have an effect on one conversion."""
+        """The options that have an effect on one conversion. A container may hold files of any format."""
+        if source in (containers := formats.unpackers(self._recipes)):
+            if not formats.joins_to(self._target, self._recipes):
+                return []
+            parts = (each for each in formats.SOURCES if each not in containers)
+            printable = (each for each in parts if formats.chains(each, formats.PAGED[0], self._recipes))
+            return list(dict.fromkeys(name for each in printable for name in self.for_source(each)))
         selecting = [name for name, option in self._options.items() if any(s.selects for s in option.scopes)]
         ways = {self.chain(source, self._target, [name]): None for name in selecting}
         ways = {self.chain(source, self._target, ()): None} | ways
@@ -133,4 +139,5 @@ class Scopes:
 def options_for(model: type[BaseModel], target: str) -> tuple[str, ...]:
     """The options that an output may carry. Its source is not known yet, so any source counts."""
     scopes = Scopes(model, target)
-    return tuple(dict.fromkeys(name for source in formats.SOURCES for name in scopes.for_source(source)))
+    sources = (source for source in formats.SOURCES if source not in formats.unpackers())
+    return tuple(dict.fromkeys(name for source in sources for name in scopes.for_source(source)))

@@ -2,9 +2,11 @@
 
 In the caller's process, which never parses a user's bytes:
     engines                  runs a request: detects, then has `steps` convert and `delivery` name the files
+    parts, pieces, bundle    for a bundle: the tree of its files, what each becomes, and the joined outputs
+    optional                 the outputs that may fail alone
     chains, plan             the hops that lead to each output, and the graph of steps that they share
     notices                  the warnings that depend on what was asked
-    isolation/supervisor     starts, watches and replaces the workers
+    isolation/workers        shares out the tasks; isolation/supervisor starts, watches and replaces a worker
 In a sandboxed worker, one for detection and one for each engine:
     isolation/worker         the process itself; isolation/sandbox confines it
     task                     the contract: what an engine is given and how it answers

@@ -1,6 +1,6 @@
-"""The hops that lead from a request's sources to one output, or the error that says why none do."""
+"""The hops that lead from a file to one output, or the error that says why none do."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 from recast import formats
@@ -10,53 +10,49 @@ from recast.messages.option_scopes import Scopes, declared
 from recast.messages.output import Output
 
 
-class OutputChains(NamedTuple):
-    branches: list[Chain]  # for each source, the hops before it is joined with the others
-    trunk: Chain  # from the join, or from the only source, to the output
-    scopes: Scopes
+class Leg(NamedTuple):
+    """One half of a bundle's way to an output: from a part to the join, or from the join on."""
+
+    join: Hop
+    to_join: bool
+    skipped: frozenset[str] = frozenset()  # the extra steps that options switch on for the other half
 
 
-def chains_to(
-    sources: Sequence[str], output: Output, recipes: Recipes, asked: Collection[str] = ()
-) -> OutputChains:
+def chain_to(
+    source: str, output: Output, recipes: Recipes, asked: Collection[str] = (), leg: Leg | None = None
+) -> Chain:
     """`asked` names the extra steps that an engine has asked for."""
     scopes = Scopes(type(output), output.format, recipes)
     values = {name: getattr(output, name) for name in declared(type(output))}
     given = [name for name, value in values.items() if value is not None and value is not False]
-    branches: list[Chain] = [()]
-    if len(sources) > 1:
-        branches, trunk = _joined(sources, output.format, given, scopes, recipes)
-    elif not (trunk := scopes.chain(sources[0], output.format, given, asked)):
-        raise _unsupported(sources[0], output.format, recipes)
-    trunk = scopes.with_extras(trunk, given, asked)
-    for source, branch in zip(sources, branches, strict=True):
-        for name, promise in scopes.broken_promises(branch + trunk, given):
-            message = f"The file is {source}, of which Recast cannot make {promise}; leave `{name}` out."
-            raise RequestError(ErrorCode.UNSUPPORTED_CONVERSION, message)
-    return OutputChains(branches, trunk, scopes)
-
-
-def _joined(
-    sources: Sequence[str], target: str, given: list[str], scopes: Scopes, recipes: Recipes
-) -> tuple[list[Chain], Chain]:
-    """By the first join that every source can reach, and that leads to the target."""
-    joins = [Hop(row, a, b) for row in recipes if row.joins for a in row.reads for b in row.writes]
-    problem = RequestError(
-        ErrorCode.UNSUPPORTED_CONVERSION, f"Several files cannot become one {target} file."
+    target = leg.join.reads if leg and leg.to_join else output.format
+    if leg and not leg.to_join:
+        chain = (leg.join, *(scopes.chain(source, target, given, asked) if source != target else ()))
+    elif not (chain := scopes.chain(source, target, given, asked)):
+        raise _unsupported(source, target, recipes, with_choices=not leg)
+    chain = tuple(
+        hop
+        for hop in scopes.with_extras(chain, given, asked)
+        if not leg or hop.recipe.extra not in leg.skipped or hop.recipe.extra in asked
     )
-    for join in joins:
-        rest = scopes.chain(join.writes, target, given) if join.recipe.onward else ()
-        if join.writes != target and not rest:
-            continue
-        branches = {source: scopes.chain(source, join.reads, given) for source in {*sources} - {join.reads}}
-        if not (stranded := [source for source in sources if branches.get(source) == ()]):
-            trunk = (join,) if join.writes == target else (join, *rest)
-            return [branches.get(source, ()) for source in sources], trunk
-        problem = _unsupported(stranded[0], join.reads, recipes)
-    raise problem
+    for name, promise in () if leg and leg.to_join else scopes.broken_promises(chain, given):
+        message = f"The file is {'a bundle' if leg else source}, of which Recast cannot make {promise}"
+        raise RequestError(ErrorCode.UNSUPPORTED_CONVERSION, f"{message}; leave `{name}` out.")
+    return chain
 
 
-def _unsupported(source: str, target: str, recipes: Recipes) -> RequestError:
+def join_for(target: str, recipes: Recipes, *, paged: bool) -> Hop:
+    """The join that makes the target itself, or else one that leads there. `paged` needs one with pages."""
+    joins = [join for join in formats.joins_to(target, recipes) if not paged or join.writes in formats.PAGED]
+    if not joins:
+        choices = ", ".join(formats.bundle_targets(recipes))
+        message = f"Several files cannot become one {target} file; choose from {choices}."
+        raise RequestError(ErrorCode.UNSUPPORTED_CONVERSION, message)
+    return min(joins, key=lambda join: join.writes != target)
+
+
+def _unsupported(source: str, target: str, recipes: Recipes, *, with_choices: bool) -> RequestError:
     choices = ", ".join(formats.targets_of(source, recipes))
-    problem = f"cannot become {target}; choose from {choices}" if choices else "Recast does not read"
+    advice = f"; choose from {choices}" if with_choices else ""
+    problem = f"cannot become {target}{advice}" if choices else "Recast does not read"
     return RequestError(ErrorCode.UNSUPPORTED_CONVERSION, f"The file is {source}, which {problem}.")

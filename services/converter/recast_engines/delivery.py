@@ -2,53 +2,38 @@
 
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from recast.errors import RequestError
 from recast.files import naming
-from recast.messages.result import File, OutputFiles
-from recast_engines.isolation.assignments import Made
-from recast_engines.plan import Product, ancestors
+from recast.messages.output import Output
+from recast.messages.result import Failure, File, OutputFiles
 from recast_engines.shared import pages
+from recast_engines.steps import Finished
 
 
 def deliver(
-    stem: str, answers: Sequence[Product], made: Mapping[Product, Made], into: Path
+    stem: str, outputs: Sequence[Output], outcomes: Sequence[Finished | RequestError], into: Path
 ) -> list[OutputFiles]:
-    parts = [(answer.output.format, _parts(answer, made[answer])) for answer in answers]
+    parts = [
+        (output.format, [file.part for file in outcome.files] if isinstance(outcome, Finished) else [])
+        for output, outcome in zip(outputs, outcomes, strict=True)
+    ]
     into.mkdir(parents=True, exist_ok=True)
     return [
-        OutputFiles(
-            format=answer.output.format,
-            files=[
-                File.at(_place(file.path, into / name), file.facts)
-                for file, name in zip(made[answer].files, names, strict=True)
-            ],
-            ocr_pages=_ocr_pages(answer, made),
-        )
-        for answer, names in zip(answers, naming.output_names(stem, parts), strict=True)
+        _delivered(output.format, outcome, [into / name for name in names])
+        for output, outcome, names in zip(outputs, outcomes, naming.output_names(stem, parts), strict=True)
     ]
 
 
-def _parts(product: Product, made: Made) -> list[int | str | None]:
-    held = pages.spans(product.held_pages)
-    return [pages.original(part, held) if isinstance(part, int) else part for _, part, _ in made.files]
-
-
-def _ocr_pages(answer: Product, made: Mapping[Product, Made]) -> str | None:
-    """Only the answer's own pages: another output may have had more of them read."""
-
-    def originals(product: Product, places: Sequence[int]) -> set[int]:
-        held = pages.spans(product.held_pages)
-        return {pages.original(place, held) for place in places}
-
-    read = {
-        n for product in (*ancestors(answer), answer) for n in originals(product, made[product].ocr_pages)
-    }
-    if not read:
-        return None
-    own = originals(answer, pages.within(answer.output.pages, max(read)))
-    return pages.spell(pages.united((number, number) for number in read & own)) or None
+def _delivered(format: str, outcome: Finished | RequestError, paths: list[Path]) -> OutputFiles:
+    if isinstance(outcome, RequestError):
+        return OutputFiles.model_validate({"format": format, "error": Failure.from_error(outcome)})
+    files = [
+        File.at(_place(file.path, path), file.facts) for file, path in zip(outcome.files, paths, strict=True)
+    ]
+    return OutputFiles(format=format, files=files, ocr_pages=pages.listed(outcome.ocr_pages))
 
 
 def _place(file: Path, path: Path) -> Path:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -15,20 +16,23 @@ from recast.messages.limits import Limits
 from recast.messages.output import Output
 from recast.messages.result import OutputFiles, SourceInfo
 from recast.messages.warnings import ConversionWarning, bounded
-from recast_engines import notices
+from recast_engines import notices, optional
+from recast_engines.bundle import Bundle
 from recast_engines.delivery import deliver
 from recast_engines.families import ENVIRONMENTS, STARTED_AHEAD
-from recast_engines.isolation.assignments import Assignment, Constraints
+from recast_engines.isolation.assignments import Constraints
 from recast_engines.isolation.disk import lack_of_space_explained
 from recast_engines.isolation.folders import Folders
 from recast_engines.isolation.memory import MemoryGuard
 from recast_engines.isolation.supervisor import Supervisor
-from recast_engines.steps import Steps
-from recast_engines.task import MEGA, InputFile, limit_exceeded
+from recast_engines.isolation.workers import Workers
+from recast_engines.parts import DETECTION, Finder, Part, as_named
+from recast_engines.pieces import Workshop
+from recast_engines.steps import Finished, Steps
+from recast_engines.task import MEGA, limit_exceeded
 
-DETECTION = "recast_engines.detection"
 ENGINES_PACKAGE = "recast_engines.families"
-IDLE_MEGABYTES = 800  # of all the workers together: engines leak, and keep what a large file took
+BUNDLE = "bundle"  # the format of a list of sources
 
 
 class Source(NamedTuple):
@@ -79,14 +83,12 @@ class Engines:
         self._instance_megabytes = instance_megabytes
         self._folders = Folders()
         self._turn = threading.Lock()
-        self._detection = Supervisor(DETECTION, self._folders, limits, {}, log_output)
-        self._engines = {
-            engine: Supervisor(
-                f"{ENGINES_PACKAGE}.{engine}", self._folders, limits, ENVIRONMENTS.get(engine, {}), log_output
-            )
-            for engine in dict.fromkeys(recipe.engine for recipe in recipes)
-        }
-        self._supervisors = self._detection, *self._engines.values()
+
+        def supervisor(engine: str) -> Supervisor:
+            module = f"{'recast_engines' if engine == DETECTION else ENGINES_PACKAGE}.{engine}"
+            return Supervisor(module, self._folders, limits, ENVIRONMENTS.get(engine, {}), log_output)
+
+        self._workers = Workers(supervisor, instance_megabytes)
 
     def __enter__(self) -> Self:
         return self
@@ -97,16 +99,14 @@ class Engines:
     def warm(self) -> None:
         """Start the workers that most requests need, without waiting for any."""
         with self._turn:
-            for supervisor in self._detection, *(self._engines[engine] for engine in STARTED_AHEAD):
-                supervisor.start(warm=True)
+            for engine in DETECTION, *STARTED_AHEAD:
+                self._workers.first(engine).start(warm=True)
 
     def close(self) -> None:
         """End the workers. A conversion that is running in another thread raises `Stopped`."""
-        for supervisor in self._supervisors:
-            supervisor.closing = True
+        self._workers.interrupt()
         with self._turn:
-            for supervisor in self._supervisors:
-                supervisor.stop()
+            self._workers.stop_idle()
             self._folders.remove()
 
     def check_size(self, source_bytes: int) -> None:
@@ -126,16 +126,16 @@ class Engines:
         refuse_heavy: bool = False,
         stop: threading.Event | None = None,
     ) -> Conversion:
-        """Make every output in the folder `into`, or none. `recast.files.naming` says how they are named.
+        """Make every output that is not `optional` in `into`, or none. `recast.files.naming` names them.
 
-        `name` is the file's name as its user knows it. Several sources are joined under that name.
+        `name` is the file's name as its user knows it. A list, even of one, is a bundle of that name.
         Raises `RequestError` for a verdict on the file, `OutOfTime` after `seconds`, `Stopped` once `stop`
         is set and, with `refuse_heavy`, `TooHeavy` for a file that will outrun `seconds` or the memory.
         """
         deadline = math.inf if seconds is None else time.monotonic() + seconds
         sources = [Source(source, name)] if isinstance(source, Path) else source
         self.check_size(size := sum(each.path.stat().st_size for each in sources))
-        claims = [_as_named(each) for each in sources]
+        roots = [_root(each) for each in sources]
         stem, _ = naming.split(name)
 
         with self._turn, lack_of_space_explained(self._folders.parent), self._folders.request() as folder:
@@ -143,37 +143,55 @@ class Engines:
             constraints = Constraints(
                 password=password, deadline=deadline, refuse_heavy=refuse_heavy, stop=stop, memory=memory
             )
-            self._retire_worn_workers()
-            self._start_likely_workers(claims, outputs)
-            warnings: list[ConversionWarning] = []
-            source_info = SourceInfo(bytes=size)
+            self._workers.retire_worn()
+            self._start_likely_workers(roots, outputs, alone=isinstance(source, Path))
+            workshop = self._workshop(constraints)
+            admit = partial(
+                self._folders.admit, before_copying=lambda n: memory and memory.spare_for_a_task(n)
+            )
+            finder = Finder(workshop.run, admit, self._recipes, self._limits)
+            format = None
             try:
-                found = [self._detect(claim, constraints, warnings) for claim in claims]
-                source_info = SourceInfo(format=found[0].format, bytes=size)
-                steps = Steps(found, stem, lambda engine, task: self._engines[engine].run(task, constraints))
-                answers = steps.take(outputs, self._recipes)
+                if isinstance(source, Path):
+                    finder.detect(roots[0])
+                format = roots[0].file.format if isinstance(source, Path) else BUNDLE
+                maker, warnings = self._maker(format, roots, stem, finder, workshop)
+                outcomes = optional.outcomes(maker.take, outputs)
             except RequestError as error:
-                raise Refused(error, source_info) from error
-            warnings += steps.warnings
-            for output, answer in zip(outputs, answers, strict=True):
-                warnings += notices.of_hidden_content(output, answer, steps.made)
-                warnings += notices.of_ignored_options([file.format for file in found], output, self._recipes)
+                raise Refused(error, SourceInfo(format=format, bytes=size)) from error
+            for output, outcome in zip(outputs, outcomes, strict=True):
+                if isinstance(outcome, Finished):
+                    warnings += outcome.warnings
+                    warnings += notices.of_ignored_options(format, output, outcome.hops, self._recipes)
             with lack_of_space_explained(into):
-                delivered = deliver(stem, answers, steps.made, into)
-        source_info = source_info.model_copy(update=dict(steps.source_facts))
+                delivered = deliver(stem, outputs, outcomes, into)
+        source_info = SourceInfo(format=format, bytes=size).model_copy(update=dict(maker.source_facts))
         return Conversion(source_info=source_info, outputs=delivered, warnings=bounded(warnings))
 
-    def _detect(
-        self, claim: InputFile, constraints: Constraints, warnings: list[ConversionWarning]
-    ) -> InputFile:
-        memory = constraints.memory
-        staged = self._folders.admit(claim.path, lambda size: memory and memory.spare_for_a_task(size))
-        found = self._detection.run(Assignment([claim._replace(path=staged)]), constraints)
-        warnings += [*found.warnings, *notices.of_extension(claim.format, found.format)]
-        decrypted = found.made[0].files[0].path if found.made else None
-        zipped = found.format in formats.ZIPPED_PAGES.values()
-        as_named = claim.format == ("zip" if zipped else found.format)
-        return InputFile(decrypted or staged, found.format, claim.stem, may_run_scripts=as_named)
+    def _maker(
+        self, format: str, roots: list[Part], stem: str, finder: Finder, workshop: Workshop
+    ) -> tuple[Steps | Bundle, list[ConversionWarning]]:
+        """With the warnings that it will not give itself."""
+        if format == BUNDLE:
+            for root in roots:
+                finder.explore(root)
+        elif finder.is_container(lone := roots[0]):
+            finder.explore(lone, detected=True)
+            if not formats.has_own_page(format, self._recipes):
+                lone.title = ""  # a bookmark that is above all the others would say nothing
+        else:
+            return Steps([lone.file], stem, workshop.run, self._recipes), lone.warnings
+        return Bundle(roots, stem, workshop), []
+
+    def _workshop(self, constraints: Constraints) -> Workshop:
+        seconds = constraints.deadline - time.monotonic() if constraints.refuse_heavy else math.inf
+        return Workshop(
+            run=partial(self._workers.run, constraints=constraints),
+            recipes=self._recipes,
+            side_by_side=partial(self._workers.side_by_side, constraints=constraints),
+            store=self._folders.store,
+            worker_seconds=seconds * self._workers.lanes,
+        )
 
     def _memory_guard(self, sources: list[Path], folder: Path, refuse_heavy: bool) -> MemoryGuard | None:
         if self._instance_megabytes is None:
@@ -183,34 +201,26 @@ class Engines:
             refuse_heavy=refuse_heavy,
             sources=sources,
             request_folder=folder,
-            worker_megabytes=lambda: sum(each.usage().private for each in self._supervisors),
-            stop_idle_workers=self._stop_idle_workers,
+            worker_megabytes=self._workers.private_megabytes,
+            stop_idle_workers=self._workers.stop_idle,
         )
 
-    def _stop_idle_workers(self) -> None:
-        for supervisor in self._supervisors:
-            if supervisor.busy:
-                supervisor.stop_successor()
-            else:
-                supervisor.stop()
-
-    def _retire_worn_workers(self) -> None:
-        sizes = {worker: worker.usage().resident for worker in self._supervisors}
-        while sum(sizes.values()) > IDLE_MEGABYTES:
-            largest = max(sizes, key=sizes.__getitem__)
-            del sizes[largest]
-            largest.replace()
-
-    def _start_likely_workers(self, claims: list[InputFile], outputs: Sequence[Output]) -> None:
+    def _start_likely_workers(self, roots: list[Part], outputs: Sequence[Output], *, alone: bool) -> None:
         """The extension is usually right, so cold workers can start side by side."""
-        self._detection.start()
-        for claim in claims:
+        likely = [DETECTION]
+        for claimed in dict.fromkeys(root.file.format for root in roots):
             for output in outputs:
-                for engine in formats.usual_engines(claim.format, output.format, self._recipes):
-                    self._engines[engine].start()
+                joins = [] if alone else formats.joins_to(output.format, self._recipes)
+                target = joins[-1].reads if joins else output.format
+                likely += [
+                    *formats.usual_engines(claimed, target, self._recipes),
+                    *(j.recipe.engine for j in joins),
+                ]
+        for engine in dict.fromkeys(likely):
+            self._workers.first(engine).start()
 
 
-def _as_named(source: Source) -> InputFile:
-    """The file, with the format that its extension claims."""
-    stem, extension = naming.split(source.name)
-    return InputFile(source.path, formats.normalise(extension), stem)
+def _root(source: Source) -> Part:
+    name = source.name.rpartition("/")[2] or source.name
+    file = as_named(source.path, name)
+    return Part(name=name, label=source.name, title=source.title or name, pages=source.pages, file=file)

@@ -1,44 +1,54 @@
 """The warnings that the caller's side gives, since only it knows what was asked of each output."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 from recast import formats
-from recast.messages.option_scopes import declared
+from recast.errors import RequestError
+from recast.messages.option_scopes import Scopes, declared
 from recast.messages.output import Output
 from recast.messages.warnings import ConversionWarning, WarningCode
-from recast_engines.chains import chains_to
-from recast_engines.isolation.assignments import Made
-from recast_engines.plan import Product, ancestors
 from recast_engines.shared.hidden import rule
+from recast_engines.shared.wording import listed
 
 
 def of_extension(claimed: str, found: str) -> Iterator[ConversionWarning]:
-    if claimed != found and claimed in formats.SOURCES:
+    if claimed not in (found, formats.extension_of(found)) and claimed in formats.SOURCES:
         message = f"The file is named as {claimed} but holds {found}, and was read as {found}."
         yield ConversionWarning(code=WarningCode.EXTENSION_MISMATCH.value, message=message)
 
 
-def of_hidden_content(
-    output: Output, answer: Product, made: Mapping[Product, Made]
-) -> Iterator[ConversionWarning]:
-    for product in *ancestors(answer), answer:
-        for kind, kept in made[product].hidden.items():
-            if message := rule.warning(kind, kept, output.format, output.hidden):
-                yield ConversionWarning(code=WarningCode.HIDDEN_CONTENT.value, message=message)
+def of_hidden_content(output: Output, hidden: Mapping[rule.Hidden, bool]) -> Iterator[ConversionWarning]:
+    for kind, kept in hidden.items():
+        if message := rule.warning(kind, kept, output.format, output.hidden):
+            yield ConversionWarning(code=WarningCode.HIDDEN_CONTENT.value, message=message)
 
 
 def of_ignored_options(
-    sources: Sequence[str], output: Output, recipes: formats.Recipes
+    source: str, output: Output, hops: formats.Chain, recipes: formats.Recipes
 ) -> Iterator[ConversionWarning]:
     options = declared(type(output)).items()
     given = [name for name, option in options if option.warns_in and getattr(output, name) is not None]
-    if not given:
-        return
-    chains = chains_to(sources, output, recipes)
-    hops = (*(hop for branch in chains.branches for hop in branch), *chains.trunk)
-    for name in chains.scopes.ignored(hops, given):
-        suited = [each for each in formats.SOURCES if name in chains.scopes.for_source(each)]
-        others = [each for each in suited if each not in sources]
-        message = f"`{name}` has no effect from {', '.join(dict.fromkeys(sources))} to {output.format}."
+    scopes = Scopes(type(output), output.format, recipes)
+    for name in scopes.ignored(hops, given) if given else ():
+        plain = (
+            each for each in formats.SOURCES if each != source and each not in formats.unpackers(recipes)
+        )
+        others = [each for each in plain if name in scopes.for_source(each)]
+        message = f"`{name}` has no effect from {source} to {output.format}."
         advice = f" It is for these sources: {', '.join(others)}." if others else ""
         yield ConversionWarning(code=WarningCode.OPTION_IGNORED.value, message=message + advice)
+
+
+def of_left_out(reason: RequestError) -> ConversionWarning:
+    message = f"Not included. {reason.message}"
+    return ConversionWarning(code=WarningCode.CONTENT_DROPPED.value, message=message)
+
+
+def of_parts(said: Iterable[tuple[str, ConversionWarning]]) -> Iterator[ConversionWarning]:
+    """Each begins with the names of the parts that it is about, so equal ones do not drown the rest."""
+    labels: dict[ConversionWarning, set[str]] = defaultdict(set)
+    for label, warning in said:
+        labels[warning].add(label)
+    for warning, names in labels.items():
+        yield ConversionWarning(code=warning.code, message=f"{listed(names)}: {warning.message}")

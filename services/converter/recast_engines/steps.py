@@ -2,79 +2,111 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from recast.errors import ErrorCode, RequestError
-from recast.formats import Recipes
+from recast.formats import Chain, Recipes
 from recast.messages.output import Output
 from recast.messages.result import Facts
 from recast.messages.warnings import ConversionWarning
+from recast_engines import notices
+from recast_engines.chains import Leg
 from recast_engines.interruptions import StepNeeded
-from recast_engines.isolation.assignments import Answer, Assignment, Made, Order
-from recast_engines.plan import Input, Product, Step, ancestors, plan
+from recast_engines.isolation.assignments import Answer, Assignment, MadeFile, Order
+from recast_engines.plan import Product, Step, ancestors, plan
+from recast_engines.shared import pages
 from recast_engines.task import InputFile
+
+Run = Callable[[str, Assignment], Answer]  # gives a task to the named engine
+
+
+class Finished(NamedTuple):
+    """One output. Its pages have the numbers that they have in the whole document."""
+
+    files: list[MadeFile]
+    as_inputs: list[InputFile]  # the same files, for a further step
+    ocr_pages: set[int]
+    warnings: list[ConversionWarning]
+    hops: Chain
+
+
+class _Taken(NamedTuple):
+    files: list[MadeFile]
+    as_inputs: list[InputFile]
+    answers: list[tuple[Answer, int]]  # each task's, with the product's place in it
+    interim: bool
 
 
 class Steps:
-    def __init__(self, sources: list[InputFile], stem: str, run: Callable[[str, Assignment], Answer]) -> None:
-        """`stem` names what is joined from several sources. `run` gives a task to the named engine."""
-        self.made: dict[Product, Made] = {}
-        self.warnings: list[ConversionWarning] = []
-        self._sources = sources
-        self._stem = stem
-        self._run = run
-        self._files: dict[Input, list[InputFile]] = {n: [file] for n, file in enumerate(sources)}
+    def __init__(self, files: list[InputFile], stem: str, run: Run, recipes: Recipes) -> None:
+        """`files` is the source, or what a join reads. `stem` names what is made of it."""
+        self.forecast_seconds = 0.0  # of the tasks so far
+        self._files, self._stem, self._run, self._recipes = files, stem, run, recipes
+        self._taken: dict[Product, _Taken] = {}
+        self._refused: dict[tuple[Product, ...], RequestError] = {}
         self._learnt: dict[str, float] = {}
 
     @property
     def source_facts(self) -> Facts:
-        return Facts.model_validate(self._learnt if len(self._sources) == 1 else {})
+        return Facts.model_validate(self._learnt)
 
-    def take(self, outputs: Sequence[Output], recipes: Recipes) -> list[Product]:
-        """Returns the product that answers each output."""
-        formats = [file.format for file in self._sources]
+    def take(self, outputs: Sequence[Output], leg: Leg | None = None) -> list[Finished]:
+        """What an earlier call made, or failed to make, is not tried again."""
         asked: dict[Output, set[str]] = defaultdict(set)
         while True:
-            steps, answers = plan(formats, outputs, recipes, asked)
+            steps, answers = plan(self._files[0].format, outputs, self._recipes, asked, leg)
+            ways = [(*ancestors(answer), answer) for answer in answers]
+            wanted = list(zip(outputs, ways, strict=True))
+            kept = {each for output, way in wanted for each in way if each.output.format == output.format}
             try:
                 for step in steps:
-                    if products := [product for product in step.products if product not in self.made]:
-                        self._take(step, products, answers)
-                return answers
+                    if products := [each for each in step.products if self._lacks(each, each in kept)]:
+                        self._take(step, products, kept)
+                return [self._finished(output, way) for output, way in wanted]
             except StepNeeded as needed:
                 needy = {product for position, product in enumerate(products) if position in needed.targets}
-                waiting = [
-                    output
-                    for output, answer in zip(outputs, answers, strict=True)
-                    if needy & {answer, *ancestors(answer)} and needed.extra not in asked[output]
-                ]
+                waiting = [o for o, way in wanted if needy & {*way} and needed.extra not in asked[o]]
                 if not waiting:  # or this would never end
                     message = "The file needs a step that Recast cannot take for it."
                     raise RequestError(ErrorCode.CONVERSION_FAILED, message) from None
                 for output in waiting:
                     asked[output].add(needed.extra)
 
-    def _take(self, step: Step, products: list[Product], delivered: list[Product]) -> None:
-        inputs = [file for each in step.inputs for file in self._files[each]]
-        kept = {p for d in delivered for p in (d, *ancestors(d)) if p.output.format == d.output.format}
+    def _lacks(self, product: Product, kept: bool) -> bool:
+        return product not in self._taken or (kept and self._taken[product].interim)
+
+    def _take(self, step: Step, products: list[Product], kept: set[Product]) -> None:
+        if refusal := self._refused.get(tuple(products)):
+            raise refusal
+        inputs = self._taken[step.input].as_inputs if step.input else self._files
         orders = [Order(product.output, product.held_pages, product not in kept) for product in products]
         # An earlier step may have made several files, and only a join reads more than one at a time.
         groups = [inputs] if step.joins else [[file] for file in inputs]
-        answers = [self._run(step.engine, Assignment(group, orders, step.extra)) for group in groups]
-        for group, answer in zip(groups, answers, strict=True):
-            self.warnings += answer.warnings
-            for product, new in zip(products, answer.made, strict=True):
-                made = self.made.setdefault(product, Made([], {}, []))
-                made.files.extend(new.files)
-                made.hidden.update(new.hidden)
-                made.ocr_pages.extend(new.ocr_pages)
-                format, stem = product.output.format, self._stem if step.joins else group[0].stem
-                converted = all(file.converted or file.format != format for file in group)
-                extras = (*group[0].extras, step.extra) if step.extra else ()
-                self._files.setdefault(product, []).extend(
-                    InputFile(file.path, format, stem, converted, extras=extras) for file in new.files
-                )
-            if step.inputs == (0,):
-                self._learn(products, answer)
+        try:
+            answers = [self._run(step.engine, Assignment(group, orders, step.extra)) for group in groups]
+        except RequestError as error:
+            self._refused[tuple(products)] = error
+            raise
+        self.forecast_seconds += sum(answer.forecast_seconds for answer in answers)
+        for place, product in enumerate(products):
+            taken = self._taken[product] = _Taken([], [], [(a, place) for a in answers], product not in kept)
+            for group, answer in zip(groups, answers, strict=True):
+                taken.files.extend(files := answer.made[place].files)
+                taken.as_inputs.extend(self._as_input(file, product, group) for file in files)
+        if not step.input:
+            self._learn(products, answers[0])
+
+    def _as_input(self, file: MadeFile, product: Product, group: list[InputFile]) -> InputFile:
+        format, extra = product.output.format, product.hop.recipe.extra
+        return InputFile(
+            file.path,
+            format,
+            self._stem,
+            converted=all(each.converted or each.format != format for each in group),
+            extras=(*group[0].extras, extra) if extra else (),
+            in_bundle=group[0].in_bundle,
+            origins=tuple(origin for each in group for origin in each.origins),
+        )
 
     def _learn(self, products: list[Product], answer: Answer) -> None:
         """A source that has no pages of its own has as many as it prints on."""
@@ -82,3 +114,20 @@ class Steps:
         for product, made in zip(products, answer.made, strict=True):
             if product.output.format == "pdf" and not product.output.pages and made.files[0].facts.pages:
                 self._learnt.setdefault("pages", made.files[0].facts.pages)
+
+    def _finished(self, output: Output, way: tuple[Product, ...]) -> Finished:
+        warnings, of_hidden, read = list[ConversionWarning](), list[ConversionWarning](), set[int]()
+        for product in way:
+            held = pages.spans(product.held_pages)
+            for answer, place in self._taken[product].answers:
+                warnings += answer.warnings
+                of_hidden += notices.of_hidden_content(output, answer.made[place].hidden)
+                read |= {pages.original(number, held) for number in answer.made[place].ocr_pages}
+        if read:  # another output may have had more of them read
+            read &= {*pages.within(output.pages, max(read))}
+        last = self._taken[way[-1]]
+        files = [
+            file._replace(part=pages.original(file.part, held)) if isinstance(file.part, int) else file
+            for file in last.files
+        ]
+        return Finished(files, last.as_inputs, read, warnings + of_hidden, tuple(each.hop for each in way))

@@ -5,6 +5,15 @@ sandboxed worker of its own, which is the only process that imports it, and it d
 
     def convert(task: Task) -> None     write and check the files of every target, or raise RequestError
     def warm() -> None                  optional: work that makes the first request fast
+    def unpack(task: Task) -> None      for a recipe that `unpacks`: write each part to `task.new_part(...)`
+
+A container's parts are detected and converted like sources, and never run scripts. If an ordinary recipe
+reads the container too, as for a mail, what it makes is the container's own page. That task comes after
+the parts have been converted, and `task.inputs[0].contents` has their fates, in the order of `new_part`.
+The page must list those that are left out. Other containers get such a list from the caller's side.
+
+A task's file is, or was made from, a part of a bundle if `task.inputs[0].in_bundle`. A step on a joined
+file learns from `task.source_of_page` which part a page came from.
 
 After any other exception the task is tried once more in a new worker, and then is `conversion_failed`.
 An engine may start child processes: they share its sandbox, memory limit and time budget, and die with it.
@@ -21,6 +30,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
 from recast.errors import ErrorCode, RequestError
 from recast_engines.interruptions import StepNeeded, TooHeavy
+from recast_engines.shared import pages
 
 if TYPE_CHECKING:
     from recast.messages.limits import Limits
@@ -38,6 +48,34 @@ class Learnt(TypedDict, total=False):
     seconds: float
 
 
+class Content(NamedTuple):
+    """What became of one part of a container."""
+
+    name: str
+    left_out: str  # the reason, as a sentence; empty if it is in the bundle
+
+
+class Origin(NamedTuple):
+    """One part of a bundle, in a file that a join reads or made."""
+
+    label: str  # its name, with its path through any containers
+    pages: int  # how many; 0 if the file has none
+    # The headings that it is under, and then its own. Each has a number, since two may have one title.
+    trail: tuple[tuple[int, str], ...]
+
+    def shared_levels(self, other: Origin | None) -> int:
+        return len({*self.trail} & {*other.trail}) if other else 0
+
+
+class NewPart(NamedTuple):
+    file: str | None  # its name in the worker's folder, or None if `problem` says why there is none
+    name: str
+    title: str | None
+    folders: Sequence[str]
+    cover: bool
+    problem: tuple[str, str] | None = None
+
+
 class InputFile(NamedTuple):
     """A file that a task reads: a source, or what an earlier step made."""
 
@@ -47,6 +85,9 @@ class InputFile(NamedTuple):
     converted: bool = False  # from another format, by an engine that has dealt with its hidden content
     may_run_scripts: bool = False  # only a source that was sent as what it is, never a part of another file
     extras: Sequence[str] = ()  # the extra steps that it has been through
+    in_bundle: bool = False  # it will be, or has been, joined with others
+    contents: Sequence[Content] = ()  # of a container, when its own page is made
+    origins: Sequence[Origin] = ()  # of a join's input, and of all that comes of the join
 
 
 @dataclass(kw_only=True)
@@ -95,6 +136,9 @@ class Task:
     spend_worker: Callable[[], None]  # call before a file's own code runs: the worker then serves no other
     warnings: dict[tuple[str, str], None] = field(default_factory=dict)  # a set that keeps its order
     facts: Learnt = field(default_factory=Learnt)
+    parts: list[NewPart] = field(default_factory=list)
+    parts_folder: Path = Path()
+    unpacked: Sequence[int] = (0, 0)  # the files and bytes that the request's other containers have given
     afterwards: ExitStack = field(default_factory=ExitStack)  # closed once the answer has gone
 
     def warn(self, code: str, message: str) -> None:
@@ -110,6 +154,34 @@ class Task:
         wanted = set(map(id, targets))
         if wanted and extra not in self.inputs[0].extras:
             raise StepNeeded(extra, [n for n, target in enumerate(self.targets) if id(target) in wanted])
+
+    def new_part(
+        self, name: str, *, title: str | None = None, folders: Sequence[str] = (), cover: bool = False
+    ) -> Path:
+        """Where to write a container's next part. `name` has its extension, and `title` is for its bookmark.
+
+        A container that has no page of its own fails if nothing but a `cover` can be converted.
+        """
+        self.expect_parts(len(self.parts) + 1, 0)
+        self.parts.append(NewPart(file := f"part-{len(self.parts)}", name, title, folders, cover))
+        return self.parts_folder / file
+
+    def give_up_part(self, reason: RequestError) -> None:
+        """The latest part cannot be got out of its container, and is left out."""
+        self.parts[-1] = self.parts[-1]._replace(file=None, problem=(reason.code, reason.message))
+
+    def expect_parts(self, count: int, size: int) -> None:
+        """Refuse a container before unpacking it, if so many parts or bytes are too much for the request."""
+        self.check_limit("contained_files", self.unpacked[0] + count)
+        self.check_limit("unpacked_megabytes", (self.unpacked[1] + size) / MEGA)
+
+    def source_of_page(self, number: int, target: Target) -> str | None:
+        """The name of the bundle's part that a page of the input came from. None outside a bundle."""
+        number = pages.original(number, pages.spans(target.held_pages))
+        for origin in self.inputs[0].origins:
+            if (number := number - origin.pages) <= 0:
+                return origin.label
+        return None
 
     def check_limit(self, name: str, value: float) -> None:
         """Refuse the file if `value` is past the field `name` of the limits."""

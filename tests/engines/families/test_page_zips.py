@@ -132,9 +132,8 @@ def altered(offset, layout, value):
     ("data", "code", "says"),
     [
         (zipped({"index.html": "a", "index.md": "b"}), "unsupported_conversion", "index.html and index.md"),
-        (zipped({"bill.html": "a", "a.png": "b"}), "unsupported_conversion", "no index.html.*'bill.html'"),
+        (zipped({"bill.html": "a", "a.png": "b"}), "unsupported_conversion", "cannot become one csv"),
         (zipped({"index.html": ""}), "corrupt_input", "page is empty"),
-        (zipped({}), "unsupported_conversion", "no index.html"),
         (
             zipped({"mimetype": "application/x-krita", "index.html": TABLE}),
             "unsupported_conversion",

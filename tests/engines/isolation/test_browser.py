@@ -66,7 +66,7 @@ def seccomp_only(monkeypatch):
 
 
 def worker_of(engines, engine="browser"):
-    return psutil.Process(engines._engines[engine]._worker._process.pid)
+    return psutil.Process(engines._workers.first(engine)._worker._process.pid)
 
 
 def running(processes):
@@ -164,5 +164,5 @@ def test_the_browser_is_found_by_its_setting(text_of, canary, monkeypatch):
         with refused("unavailable", "apt-get install chromium-headless-shell.*RECAST_CHROMIUM"):
             text_of(PLAIN, engines)
         monkeypatch.setenv("RECAST_CHROMIUM", str(program))
-        engines._engines["browser"].stop()
+        engines._workers.first("browser").stop()
         assert text_of(PLAIN, engines) == "Plain"

@@ -44,7 +44,9 @@ def test_the_largest_worker_goes_when_all_hold_too_much(convert, fresh, monkeypa
     convert(document("Hello"), "png", using=engines)
     sizes = {process: process.memory_info().rss / 1e6 for process in processes()}
     largest = max(sizes, key=sizes.get)
-    monkeypatch.setattr("recast_engines.engines.IDLE_MEGABYTES", sum(sizes.values()) - sizes[largest] / 2)
+    monkeypatch.setattr(
+        "recast_engines.isolation.workers.IDLE_MEGABYTES", sum(sizes.values()) - sizes[largest] / 2
+    )
     assert page_texts(convert(document("Next"), "pdf", using=engines).files[0][0]) == ["Next"]
     assert set(sizes) - processes() == {largest}
 

@@ -7,7 +7,7 @@ import re
 
 from recast import formats
 from recast.errors import ErrorCode, RequestError
-from recast_engines.detection import containers, signatures, text, wordperfect
+from recast_engines.detection import containers, portfolio, signatures, text, wordperfect
 from recast_engines.task import Task, corrupt
 
 HEAD_BYTES = 1 << 16
@@ -36,12 +36,13 @@ def convert(task: Task) -> None:
     )
     if not found and task.format == "wpd":
         wordperfect.refuse_an_old_one(head)
-    if not found and task.format in formats.SOURCES:
+    other_zip = task.format == "zip" and head.startswith(containers.ZIP)
+    if not found and task.format in formats.SOURCES and not other_zip:
         raise corrupt(task.format)
     if not found:
         message = "The file is in no format that Recast reads; `recast formats` lists them."
         raise RequestError(ErrorCode.UNSUPPORTED_CONVERSION, message)
-    task.format = found
+    task.format = "portfolio" if found == "pdf" and portfolio.is_one(task) else found
 
 
 def warm() -> None:

@@ -99,10 +99,11 @@ def _packed_by_hand(task: Task) -> str:
     from recast_engines.shared import page_zip
     from recast_engines.shared.archive import Archive
 
-    if index := page_zip.index_of(archive := Archive(task)):
+    if index := page_zip.index_of(Archive(task)):
         return formats.ZIPPED_PAGES[claimed_format(index)]
-    # What is named as a docx, say, has lost its parts.
-    raise corrupt(task.format) if task.format in formats.SOURCES else page_zip.lacks_index(archive)
+    if task.format in formats.SOURCES and task.format != "zip":
+        raise corrupt(task.format)  # what is named as a docx, say, has lost its parts
+    return "zip"
 
 
 def _bare_xls(task: Task) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from recast.errors import RequestError
 from recast.messages.output import Output
 from recast.messages.result import Facts
 from recast.messages.warnings import ConversionWarning
@@ -23,6 +24,7 @@ class Constraints:
     refuse_heavy: bool
     stop: threading.Event | None
     memory: MemoryGuard | None  # where files take memory
+    abandoned: threading.Event = field(default_factory=threading.Event)  # another part has failed
 
 
 class Order(NamedTuple):
@@ -39,6 +41,7 @@ class Assignment(NamedTuple):
     inputs: Sequence[InputFile]
     orders: Sequence[Order] = ()
     extra: str = ""
+    unpacked: tuple[int, int] | None = None  # if the task is to unpack: the files and bytes unpacked so far
 
 
 class MadeFile(NamedTuple):
@@ -55,8 +58,21 @@ class Made(NamedTuple):
     ocr_pages: list[int]
 
 
+class Packed(NamedTuple):
+    """One part of a container."""
+
+    path: Path | None
+    name: str
+    title: str | None
+    folders: tuple[str, ...]
+    cover: bool
+    problem: RequestError | None  # why it has no path
+
+
 class Answer(NamedTuple):
     made: list[Made]
     format: str
     facts: Facts  # of the input
     warnings: list[ConversionWarning]
+    parts: list[Packed]
+    forecast_seconds: float

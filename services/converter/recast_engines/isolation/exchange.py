@@ -2,18 +2,22 @@
 
 import math
 import os
+import re
 import time
 from typing import Any
 
 from recast.errors import ErrorCode, RecastError, RequestError
 from recast.messages.limits import Limits
 from recast.messages.result import Facts
-from recast.messages.warnings import ConversionWarning, WarningCode
+from recast.messages.warnings import ConversionWarning, WarningCode, shortened
 from recast_engines.interruptions import StepNeeded, TooHeavy
-from recast_engines.isolation.assignments import Answer, Assignment, Constraints, Made, MadeFile
+from recast_engines.isolation.assignments import Answer, Assignment, Constraints, Made, MadeFile, Packed
 from recast_engines.isolation.folders import Folders
 from recast_engines.isolation.process import WorkerProcess
 from recast_engines.shared.hidden.rule import Hidden
+
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+NAME_BYTES = 1_000
 
 
 def hand_over(
@@ -31,6 +35,7 @@ def hand_over(
             "inputs": inputs,
             "extra": assignment.extra,
             "outputs": [(dict(output), *rest) for output, *rest in assignment.orders],
+            "unpacked": assignment.unpacked,
             "limits": dict(limits),
             "password": constraints.password,
             "spare_seconds": spare_seconds if constraints.refuse_heavy else math.inf,
@@ -61,7 +66,23 @@ def _answer(worker: WorkerProcess, reply: dict[str, Any], assignment: Assignment
     if len(made) < len(assignment.orders) or not all(each.files for each in made):
         raise ValueError("an output has no file")
     warnings = [ConversionWarning(code=WarningCode(code).value, message=m) for code, m in reply["warnings"]]
-    return Answer(made, reply["format"], Facts(**reply["facts"]), warnings)
+    parts = [
+        Packed(
+            None if problem else folders.collect(worker.folder, file),
+            _storable(name),
+            title and _storable(title),
+            tuple(map(_storable, path)),
+            bool(cover),
+            RequestError(ErrorCode(problem[0]), str(problem[1])) if problem else None,
+        )
+        for file, name, title, path, cover, problem in reply["parts"]
+    ]
+    return Answer(made, reply["format"], Facts(**reply["facts"]), warnings, parts, reply["forecast"])
+
+
+def _storable(name: object) -> str:
+    """A name from inside a file, as one line that can be written as UTF-8."""
+    return shortened(" ".join(UNPRINTABLE.sub(" ", str(name)).split()), NAME_BYTES)
 
 
 def _refusal(reply: dict[str, Any]) -> RecastError:

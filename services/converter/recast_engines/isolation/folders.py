@@ -99,6 +99,12 @@ class Folders:
         staged.chmod(0o444)
         return staged
 
+    def store(self, content: bytes) -> Path:
+        """A file of the caller's own, for a worker to read."""
+        (path := self._new_path()).write_bytes(content)
+        path.chmod(0o444)
+        return path
+
     def collect(self, worker: Path, name: str) -> Path:
         """Take a file from a worker. It is moved before it is examined, so it cannot turn into a link."""
         taken = (worker / "out" / Path(name).name).rename(self._new_path())

@@ -62,6 +62,7 @@ class MemoryGuard:
         self._sources, self._request_folder = sources, request_folder
         self._worker_megabytes, self._stop_idle_workers = worker_megabytes, stop_idle_workers
         self._next_look = 0.0
+        self.ran_out = False
 
     def spare_for_a_task(self, coming_bytes: int = 0) -> float:
         """In megabytes, once `coming_bytes` are written. Raises if nothing would be left."""
@@ -82,6 +83,7 @@ class MemoryGuard:
             self._next_look = began + (time.monotonic() - began) / SHARE_OF_TIME_FOR_LOOKING
 
     def exhausted(self) -> RecastError:
+        self.ran_out = True
         problem = (
             f"The conversion needs more than the {self._room:,.0f} MB of memory that there is for "
             "the engines, the source, the outputs and scratch files together"

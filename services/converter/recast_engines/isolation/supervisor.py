@@ -48,7 +48,6 @@ class Supervisor:
         self, module: str, folders: Folders, limits: Limits, environment: Mapping[str, str], log_output: bool
     ) -> None:
         self.closing = False
-        self.busy = False
         self._log_output = log_output
         self._module = module
         self._name = module.rpartition(".")[2]
@@ -105,15 +104,12 @@ class Supervisor:
         return sum_of(worker.usage() for worker in (self._worker, self._successor) if worker)
 
     def run(self, assignment: Assignment, constraints: Constraints) -> Answer:
-        self.busy = True
         try:
             with suppress(Crashed):  # earlier files may have worn the worker out
                 return self._try(assignment, constraints)
             return self._try(assignment, constraints)
         except Crashed as crash:
             raise crash.verdict from None
-        finally:
-            self.busy = False
 
     def _try(self, assignment: Assignment, constraints: Constraints) -> Answer:
         try:
@@ -225,10 +221,11 @@ class Supervisor:
         megabytes = sum(file.path.stat().st_size for file in assignment.inputs) / MEGA
         started = time.monotonic()
         budget = self._limits.base_seconds + megabytes * SECONDS_PER_MEGABYTE
+        forecast = 0.0
         while True:
             message = worker.receive(TICK_SECONDS)
             if message and not message.keys() & {"expect", "spent"}:
-                return message
+                return message | {"forecast": forecast}
             self._raise_if_interrupted(constraints)
             if not message:
                 self._measure(worker, constraints)
@@ -236,6 +233,7 @@ class Supervisor:
                 self._spent = True
                 self._successor = self._new_worker(warm=True)
             elif "expect" in message:
+                forecast += float(message["expect"])
                 budget += float(message["expect"]) * FORECAST_MARGIN
             if time.monotonic() > started + budget:
                 problem = f"The conversion was stopped after {budget:,.0f} s, far more than such a file needs"
@@ -250,7 +248,7 @@ class Supervisor:
             constraints.memory.check()
 
     def _raise_if_interrupted(self, constraints: Constraints) -> None:
-        if self.closing or (constraints.stop and constraints.stop.is_set()):
+        if self.closing or constraints.abandoned.is_set() or (constraints.stop and constraints.stop.is_set()):
             raise Stopped("The conversion was stopped.")
         if time.monotonic() > constraints.deadline:
             raise OutOfTime("The conversion did not finish before its deadline.")

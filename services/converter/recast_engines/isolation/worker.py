@@ -23,7 +23,7 @@ from recast.errors import RequestError
 from recast_engines.interruptions import StepNeeded, TooHeavy
 from recast_engines.isolation import disk, sandbox
 from recast_engines.isolation.traces import trace
-from recast_engines.task import InputFile, Learnt, Target, Task
+from recast_engines.task import Content, InputFile, Learnt, Origin, Target, Task
 
 
 def main() -> None:
@@ -71,10 +71,10 @@ def serve(
         send(ready=layers)
         if not (line := requests.readline()):
             return
-        task = _task(json.loads(line), folder, layers, send)
+        task = _task(request := json.loads(line), folder, layers, send)
         with task.afterwards:
             try:
-                engine.convert(task)
+                (engine.unpack if request["unpacked"] else engine.convert)(task)
             except TooHeavy as heavy:
                 send(heavy=str(heavy))
             except StepNeeded as needed:
@@ -96,7 +96,8 @@ def _answer(task: Task) -> dict[str, Any]:
         }
         for target in task.targets
     ]
-    return {"done": made, "format": task.format, "facts": task.facts, "warnings": list(task.warnings)}
+    said = {"format": task.format, "facts": task.facts, "warnings": list(task.warnings)}
+    return {"done": made, "parts": task.parts, **said}
 
 
 def _completed(facts: Learnt, path: Path) -> Learnt:
@@ -114,7 +115,7 @@ def _account(error: BaseException) -> dict[str, Any]:
 
 
 def _task(request: dict[str, Any], folder: Path, layers: list[str], send: Callable[..., None]) -> Task:
-    inputs = [InputFile(folder / "in" / name, *facts) for name, *facts in request["inputs"]]
+    inputs = [_input(InputFile(folder / "in" / name, *facts)) for name, *facts in request["inputs"]]
     return Task(
         source=inputs[0].path,
         stem=inputs[0].stem,
@@ -137,7 +138,15 @@ def _task(request: dict[str, Any], folder: Path, layers: list[str], send: Callab
         extend_budget=lambda seconds: send(expect=seconds),
         sandbox=layers,
         spend_worker=lambda: send(spent=True),
+        parts_folder=folder / "out",
+        unpacked=request["unpacked"] or (0, 0),
     )
+
+
+def _input(file: InputFile) -> InputFile:
+    """JSON has made lists of its tuples."""
+    origins = [Origin(label, count, tuple((k, t) for k, t in trail)) for label, count, trail in file.origins]
+    return file._replace(contents=[Content(*each) for each in file.contents], origins=origins)
 
 
 def _remove_scratch_files(scratch: Path) -> None:

@@ -77,6 +77,9 @@ class Archive:
         """The file at this path, in any letter case if need be, as on Windows and macOS."""
         return path if path in self._members else self._by_folded_name.get(folded(path))
 
+    def size(self, name: str) -> int:
+        return self._members[name].file_size
+
     def read(self, name: str) -> bytes:
         self.copy(name, content := io.BytesIO())
         return content.getvalue()

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from recast import formats
 from recast.errors import ErrorCode, RequestError
 from recast.files.collisions import claimed_format
-from recast.files.placement import Placement, is_index, page_format
+from recast.files.placement import Placement, is_index
 from recast_engines.shared.archive import Archive, folded
 from recast_engines.shared.wording import listed
 from recast_engines.task import Task
@@ -40,13 +40,6 @@ def index_of(archive: Archive) -> str | None:
         message = f"The zip has {' and '.join(sorted(indexes))} at its top; keep only the page to convert."
         raise RequestError(ErrorCode.UNSUPPORTED_CONVERSION, message)
     return indexes[0] if indexes else None
-
-
-def lacks_index(archive: Archive) -> RequestError:
-    pages = sorted(filter(page_format, archive.names), key=lambda name: (name.count("/"), name))
-    advice = f"if {pages[0]!r} is the page, give it that name and place" if pages else "send each file alone"
-    message = f"The zip has no index.html or index.md at its top, so it is no page with its assets; {advice}."
-    return RequestError(ErrorCode.UNSUPPORTED_CONVERSION, message)
 
 
 def content_type(path: str, content: bytes) -> str:

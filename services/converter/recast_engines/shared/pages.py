@@ -31,6 +31,11 @@ def spell(runs: list[Run]) -> str | None:
     return None if runs == [ALL] else ",".join(spelt)
 
 
+def listed(numbers: Iterable[int]) -> str | None:
+    """These pages as the option has them, or None if there are none."""
+    return spell(united((number, number) for number in numbers)) or None
+
+
 def places(runs: list[Run], held: list[Run]) -> list[Run]:
     """Where these pages of a document are, in a file that holds only its pages `held`."""
 

@@ -1,14 +1,20 @@
-"""Joining the parts of a bundle into one file."""
+"""Taking containers apart, and joining the parts of a bundle into one file.
 
-import pikepdf
+zips, portfolios     the parts of each
+merging/             PDFs as one
+texts                txt or md files as one
+"""
 
-from recast_engines.shared.pdf_objects import save
+from importlib import import_module
+
 from recast_engines.task import Task
 
 
+def unpack(task: Task) -> None:
+    import_module(f"{__name__}.{task.format}s").unpack(task)
+
+
 def convert(task: Task) -> None:
-    merged = task.afterwards.enter_context(pikepdf.new())
-    for file in task.inputs:
-        merged.add_pages_from(task.afterwards.enter_context(pikepdf.open(file.path)))
+    joiner = import_module(f"{__name__}.{'merging' if task.format == 'pdf' else 'texts'}")
     for target in task.targets:
-        save(merged, target.new_file(pages=len(merged.pages)))
+        joiner.join(task, target)

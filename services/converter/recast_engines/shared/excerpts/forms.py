@@ -62,7 +62,7 @@ class _Fields:
         kids = members(at(field, "/Kids"))
         stay = [self.prune(kid, signature) for kid in kids]
         if signature is not None and self.choice.keeps(field):
-            _make_stamp(field)
+            make_stamp(field)
         if signature is not None or not (any(stay) or self.choice.keeps(field)):
             self.choice.drop(field)
             return False
@@ -85,7 +85,7 @@ def _remove_kids(field: Node, kids: list[Node], stay: list[bool]) -> None:
             field[key] = Name.Off
 
 
-def _make_stamp(widget: Node) -> None:
+def make_stamp(widget: Node) -> None:
     """The page looks as it did, and nothing claims that it is signed."""
     keep_only(widget, "Type Rect AP AS F P OC StructParent")
     widget.Subtype = Name.Stamp

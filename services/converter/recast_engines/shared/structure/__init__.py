@@ -4,6 +4,7 @@ blocks       the structure itself
 markdown     its Markdown; `markdown_text` has what is within a line
 plain        its plain text
 html         its web page
+joining      several md or txt files as one
 grids        what the first two do with a table's merged cells
 """
 

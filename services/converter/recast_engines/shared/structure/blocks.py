@@ -27,9 +27,9 @@ Text = str | Sequence[Span]  # "\n" in it breaks the line
 
 
 class Division(NamedTuple):
-    """The start of a page, a slide or a sheet."""
+    """The start of a page, a slide, a sheet, or a source in a bundle."""
 
-    kind: Literal["page", "slide", "sheet"]
+    kind: Literal["page", "slide", "sheet", "source"]
     name: int | str
 
 

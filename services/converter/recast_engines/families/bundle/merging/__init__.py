@@ -1,0 +1,84 @@
+"""Several PDFs as one. Each is changed in memory so that its names clash with no other's, and is then copied.
+
+A stream's data stays in its file until the result is written.
+"""
+
+import resource
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+
+import pikepdf
+from pikepdf import Name, Pdf, StreamDecodeLevel
+
+from recast.errors import RequestError
+from recast_engines.families.bundle.merging.attachments import Attachments
+from recast_engines.families.bundle.merging.bookmarks import Bookmarks
+from recast_engines.families.bundle.merging.destinations import Destinations
+from recast_engines.families.bundle.merging.forms import Forms
+from recast_engines.families.bundle.merging.labels import Labels
+from recast_engines.families.bundle.merging.layers import Layers
+from recast_engines.families.bundle.merging.part import Part
+from recast_engines.families.bundle.merging.tags import Tags
+from recast_engines.families.pdf.source import Source, scratch_file
+from recast_engines.shared import pages
+from recast_engines.shared.excerpts import write_excerpt
+from recast_engines.task import InputFile, Target, Task
+
+SECONDS_PER_PAGE = 0.001
+MEGABYTES_PER_PAGE = 0.02
+
+_, _most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+with suppress(OSError, ValueError):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (_most_files, _most_files))  # every part stays open
+
+
+def join(task: Task, target: Target) -> None:
+    wanted = pages.select(target.options.pages, sum(file.origins[0].pages for file in task.inputs))
+    task.expect(seconds=len(wanted) * SECONDS_PER_PAGE, megabytes=len(wanted) * MEGABYTES_PER_PAGE)
+    files = task.afterwards.enter_context(ExitStack())
+    merged = files.enter_context(pikepdf.new())
+    features = [kind(merged) for kind in (Destinations, Bookmarks, Forms, Layers, Labels, Tags, Attachments)]
+    start, chosen, versions = 0, set(wanted), ["1.4"]
+    for file in task.inputs:
+        [origin] = file.origins
+        numbers = [number for number in range(1, origin.pages + 1) if start + number in chosen]
+        start += origin.pages
+        if not numbers:
+            continue
+        own = replace(task, warnings={})
+        try:
+            part = Part(_opened(file, numbers, own, files), origin, merged, own)
+        except RequestError as error:
+            raise RequestError(error.code, f"{origin.label}: {error.message}") from error
+        for feature in features:
+            feature.prepare(part)
+        part.copy_pages()
+        for feature in features:
+            feature.add(part)
+        versions.append(part.pdf.pdf_version)
+        for code, message in own.warnings if not target.interim else ():
+            task.warn(code, f"{origin.label}: {message}")
+    for feature in features:
+        feature.finish()
+    if len(merged.pages) != len(wanted):
+        raise ValueError("the merged PDF has the wrong number of pages")
+    merged.Root.PageMode = Name.UseOutlines
+    merged.save(
+        target.new_file(pages=len(wanted)),
+        min_version=max(versions),
+        fix_metadata_version=False,
+        stream_decode_level=StreamDecodeLevel.none,
+        compress_streams=False,
+    )
+
+
+def _opened(file: InputFile, numbers: list[int], task: Task, files: ExitStack) -> Pdf:
+    pdf, count = None, file.origins[0].pages
+    with suppress(pikepdf.PdfError):
+        pdf = files.enter_context(pikepdf.open(file.path))
+    if pdf is None or len(pdf.pages) != count:  # a flawed file, which must be mended as PDFium mends it
+        pdf = files.enter_context(Source(file.path, task).objects())
+    if len(numbers) == len(pdf.pages):
+        return pdf
+    write_excerpt(pdf, numbers, excerpt := scratch_file(), task)
+    return files.enter_context(pikepdf.open(excerpt))

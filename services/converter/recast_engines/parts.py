@@ -1,0 +1,122 @@
+"""A request's files as a tree of parts: each is detected, and a container is unpacked into more of them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from recast import formats
+from recast.errors import RequestError
+from recast.files import naming
+from recast.messages.limits import Limits
+from recast.messages.warnings import ConversionWarning
+from recast_engines import notices
+from recast_engines.isolation.assignments import Assignment, Packed
+from recast_engines.steps import Run
+from recast_engines.task import MEGA, InputFile, limit_exceeded
+
+DETECTION = "detection"
+
+
+@dataclass(eq=False, kw_only=True)
+class Part:
+    name: str  # below its container, or as the request has it
+    label: str  # for messages: its path through every container
+    title: str
+    folders: tuple[str, ...] = ()
+    pages: str | None = None
+    depth: int = 0  # how many containers it is in. At 0 the request names it, so it may not be left out
+    cover: bool = False
+    file: InputFile
+    problem: RequestError | None = None  # why it cannot be read at all
+    parts: "list[Part] | None" = None  # if it is a container
+    warnings: list[ConversionWarning] = field(default_factory=list)
+
+    def walk(self) -> Iterator["Part"]:
+        yield self
+        for part in self.parts or ():
+            yield from part.walk()
+
+    def named(self, error: RequestError) -> RequestError:
+        return RequestError(error.code, f"{self.label}: {error.message}")
+
+    def excuse(self, error: RequestError) -> RequestError:
+        """The error, if the bundle can do without this part. Otherwise it is raised."""
+        if not self.depth or error.code.retryable:
+            raise self.named(error) from error
+        return error
+
+
+def as_named(path: Path, name: str) -> InputFile:
+    """The file, with the format that its extension claims."""
+    stem, extension = naming.split(name)
+    return InputFile(path, formats.normalise(extension), stem)
+
+
+class Finder:
+    """It counts what it unpacks, since the limits are for one request's whole tree."""
+
+    def __init__(
+        self, run: Run, admit: Callable[[Path], Path], recipes: formats.Recipes, limits: Limits
+    ) -> None:
+        self._run, self._admit, self._limits = run, admit, limits
+        self._unpackers = formats.unpackers(recipes)
+        self._files = self._bytes = 0
+
+    def detect(self, part: Part) -> None:
+        claim = part.file if part.depth else part.file._replace(path=self._admit(part.file.path))
+        found = self._run(DETECTION, Assignment([claim]))
+        part.warnings += [*found.warnings, *notices.of_extension(claim.format, found.format)]
+        path = found.made[0].files[0].path if found.made else claim.path  # a decrypted copy
+        trusted = not part.depth and claim.format == formats.extension_of(found.format)
+        part.file = claim._replace(path=path, format=found.format, may_run_scripts=trusted)
+
+    def is_container(self, part: Part) -> bool:
+        return part.file.format in self._unpackers
+
+    def explore(self, part: Part, *, detected: bool = False) -> None:
+        """Detect a part of a bundle, and all that is in it."""
+        part.file = part.file._replace(in_bundle=True)
+        try:
+            if not detected:
+                self.detect(part)
+        except RequestError as error:
+            part.problem = part.excuse(error)
+        if not part.problem and self.is_container(part):
+            self._unpack(part)
+        for inner in part.parts or ():
+            if not inner.problem:
+                self.explore(inner)
+
+    def _unpack(self, container: Part) -> None:
+        self._check(container, "container_depth", container.depth + 1)
+        assignment = Assignment([container.file], unpacked=(self._files, self._bytes))
+        try:
+            answer = self._run(self._unpackers[container.file.format], assignment)
+        except RequestError as error:
+            if error.code == error.code.LIMIT_EXCEEDED:
+                raise container.named(error) from error
+            container.problem = container.excuse(error)
+            return
+        container.warnings += answer.warnings
+        container.parts = [_inner(container, packed) for packed in answer.parts]
+        self._files += len(answer.parts)
+        self._bytes += sum(packed.path.stat().st_size for packed in answer.parts if packed.path)
+        self._check(container, "unpacked_megabytes", self._bytes / MEGA)
+
+    def _check(self, container: Part, limit: str, value: float) -> None:
+        if value > (most := getattr(self._limits, limit)):
+            raise container.named(limit_exceeded(limit, value, most))
+
+
+def _inner(container: Part, packed: Packed) -> Part:
+    name = "/".join((*packed.folders, packed.name))
+    return Part(
+        name=name,
+        label=f"{container.label}/{name}",
+        title=packed.title or packed.name,
+        folders=packed.folders,
+        depth=container.depth + 1,
+        cover=packed.cover,
+        file=as_named(packed.path or Path(), packed.name),
+        problem=packed.problem,
+    )
