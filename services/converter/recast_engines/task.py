@@ -30,7 +30,6 @@ from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
 from recast.errors import ErrorCode, RequestError
 from recast_engines.interruptions import StepNeeded, TooHeavy
-from recast_engines.shared import pages
 
 if TYPE_CHECKING:
     from recast.messages.limits import Limits
@@ -175,9 +174,11 @@ class Task:
         self.check_limit("contained_files", self.unpacked[0] + count)
         self.check_limit("unpacked_megabytes", (self.unpacked[1] + size) / MEGA)
 
-    def source_of_page(self, number: int, target: Target) -> str | None:
-        """The name of the bundle's part that a page of the input came from. None outside a bundle."""
-        number = pages.original(number, pages.spans(target.held_pages))
+    def source_of_page(self, number: int) -> str | None:
+        """The name of the part that a page of a bundle came from, or None outside a bundle.
+
+        `number` counts the whole bundle: see `Target.held_pages` and `shared.pages.original`.
+        """
         for origin in self.inputs[0].origins:
             if (number := number - origin.pages) <= 0:
                 return origin.label
