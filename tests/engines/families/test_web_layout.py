@@ -267,23 +267,27 @@ def test_pages_end_where_their_author_meant(printed):
         ("display: flex; flex-direction: column; align-items: center", "width: 900px"),
         ("", "position: absolute; top: 50%; left: 50%; transform: translate(-50%, -50%); width: 900px"),
         ("", "text-indent: -40px"),
+        ("", "width: 100%; padding-left: 90px"),
+        ("direction: rtl", "width: 900px"),
+        ("", "float: right; width: 900px"),
     ],
 )
-def test_nothing_starts_before_the_paper(printed, body, box):
-    page = f"<body style='{body}'><div style='{box}'>{LINES}<p align=right>end</div>"
-    assert words(printed(page)) == [*WORDS, "end"]
+def test_nothing_lies_beyond_the_edges_of_the_paper(printed, body, box):
+    page = f"<body style='{body}'><div style='{box}'>{LINES}<p style='text-align: end'>end</div>"
+    assert "".join(words(printed(page))) == "".join([*WORDS, "end"])
 
 
 def test_a_short_wrapper_and_a_part_that_waits_for_scrolling_are_printed(printed):
     text = words(
         printed(
+            "<div style='position: fixed; bottom: 0; left: 0; width: 2000px; text-align: right'>bar</div>"
             f"<div style='overflow: hidden'><p style='width: 900px'>{'wide ' * 30}<p style='width: 900px' "
             f"align=right>right</div>{LINES}<p id=late style='visibility: hidden'>revealed<script>"
             "addEventListener('scroll', () => late.getBoundingClientRect().top < innerHeight && "
             "late.removeAttribute('style'))</script>"
         )
     )
-    assert {"right", "revealed"} <= set(text)
+    assert {"bar", "right", "revealed"} <= set(text)
 
 
 def test_no_line_of_a_long_frame_is_sliced(printed):

@@ -1,10 +1,10 @@
 // Pages are written for a screen that scrolls. On paper, each box must show all that could be scrolled to.
 
 const SMALLEST_SCALE = 0.3;
-const CHROMIUM_SHRINKS_BY = 1.5;  // at most, and it cuts off the rest
 const PARKED = 5000;  // nothing that is meant to be read is placed this far out
 const SLACK = 4;  // pixels; a line's rectangle is a little larger than its letters
 const NARROWEST_COLUMN = 100;  // pixels; a narrower box is not meant to hold a wide picture
+const MOST_FOR_A_TRIAL = 20000;  // elements; a longer page takes too long to lay out twice more
 const ONE_LINE_FIELDS = ["text", "search", "email", "url", "tel"];
 
 const isRoot = box => box === box.ownerDocument.documentElement || box === box.ownerDocument.body;
@@ -196,43 +196,40 @@ function openPanes(found, tooShort) {
   grow([...tooShort, ...cut, ...found.positioned.filter(runsOffThePage)]);
 }
 
-// Chromium cuts off what reaches into the paper's margin, so the page moves over. Returns whether that was enough.
-function bringInFromTheMargin(found, start, end, margin) {
-  const root = document.documentElement;
-  if (start === "left" && getComputedStyle(document.body ?? root).direction === "rtl") return true;
-  const isClipped = box => !isRoot(box) && (getComputedStyle(box).overflow !== "visible" || isClipped(parentOf(box)));
-  let reach = 0;
-  for (const box of found.shifted) {
-    const place = rectOf(box), indent = start === "left" ? Math.min(0, parseFloat(getComputedStyle(box).textIndent)) : 0;
-    // What lies beyond the margin is hidden on purpose.
-    if (place[start] + indent >= -1 || place[end] <= -margin || !isShown(box) || isClipped(box)) continue;
-    if (getComputedStyle(box).position === "fixed" || (place[end] <= 0 && box.matches("a[href^='#']"))) continue;  // a skip link
-    for (const rect of contentOf(box)) if (rect.isText && rect[end] > -margin) reach = Math.max(reach, -rect[start]);
-  }
-  const isNear = reach < innerWidth / 2;
-  if (reach > SLACK && isNear) force(root, {position: "relative", [`margin-${start}`]: `${Math.ceil(reach)}px`});
-  return isNear;
-}
-
 // How many times as wide as the paper the page's content is.
 function widthNeeded() {
   const root = document.documentElement;
   if (Math.max(root.scrollWidth, document.body?.scrollWidth ?? 0) <= innerWidth + 1) return 1;
-  const isRightToLeft = getComputedStyle(document.body ?? root).direction === "rtl";
+  const isMirrored = isRightToLeft(document);
   let end = innerWidth;
-  for (const {left, right} of contentOf(root)) end = Math.max(end, isRightToLeft ? innerWidth - left : right);
+  for (const {left, right} of contentOf(root)) end = Math.max(end, isMirrored ? innerWidth - left : right);
   return end / innerWidth;
 }
 
+// A page that shrinks is laid out wider, which is no help to a box with `width: 100%` and padding.
+function holdWidthIfItWouldGrow(needed) {
+  const root = document.documentElement, body = document.body ?? root, before = root.style.cssText;
+  const {width, marginLeft, marginRight} = getComputedStyle(body);
+  force(root, {width: `${needed * innerWidth}px`});
+  const grows = widthNeeded() > needed + SLACK / innerWidth;
+  root.style.cssText = before;
+  if (grows) force(body, {width, "margin-left": marginLeft, "margin-right": marginRight});
+}
+
+// At most. It cuts off the rest, and does not shrink a page that runs from right to left.
+const chromiumShrinksBy = () => isRightToLeft(document) ? 1 : 1.5;
+
 // Returns how much is left for Chromium to shrink.
-function shrinkToPaper() {
+function shrinkToPaper(found) {
   const root = document.documentElement;
   if (getComputedStyle(document.body ?? root).writingMode !== "horizontal-tb") return 1;  // its pages go sideways
   const needed = widthNeeded();
   if (needed > 1) for (const box of [root, document.body ?? root]) force(box, {overflow: "visible"});
-  if (needed <= CHROMIUM_SHRINKS_BY) return needed;
+  if (needed > 1 && found.elements < MOST_FOR_A_TRIAL) holdWidthIfItWouldGrow(needed);
+  const most = chromiumShrinksBy();
+  if (needed <= most) return needed;
   const body = document.body ?? root;  // to zoom the root would shrink the paper's margins too
-  force(body, {zoom: getComputedStyle(body).zoom * Math.max(0.995 / needed, SMALLEST_SCALE * CHROMIUM_SHRINKS_BY)});
+  force(body, {zoom: getComputedStyle(body).zoom * Math.max(0.995 / needed, SMALLEST_SCALE * most)});
   return widthNeeded();
 }
 

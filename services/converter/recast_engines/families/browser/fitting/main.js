@@ -6,12 +6,11 @@ function fit(settings) {
   scrollTo({left: 0, top: 0, behavior: "instant"});
   const found = fitDocument(document, settings, report);
   if (found.depth > DEEPEST) return {isTooDeep: true};
-  for (const [start, end] of [["left", "right"], ["top", "bottom"]]) {
-    if (!bringInFromTheMargin(found, start, end, settings.margins[start])) report.losses.push("cut");
-  }
-  const needed = shrinkToPaper();
-  if (needed > CHROMIUM_SHRINKS_BY) report.losses.push("wide");
-  const shrinking = Math.min(needed, CHROMIUM_SHRINKS_BY);
+  if (!bringInFromTheMargins(found, settings.margins)) report.losses.push("cut");
+  const needed = shrinkToPaper(found);
+  if (needed > chromiumShrinksBy() + 0.005) report.losses.push("wide");
+  const shrinking = Math.min(needed, chromiumShrinksBy());
+  shrinkWideFixedBoxes(found, innerWidth * shrinking);
   avoidEmptyLastPage();
   mendAnchors();
   fitPictures(found, innerHeight * shrinking);

@@ -29,7 +29,7 @@ function survey(document) {
   const found = {
     document, roots: [document], texts: new Map(), isBeyondLatin: false, depth: 0, elements: 0,
     pictures: [], frames: [], fields: [], lists: [], fences: [], players: [], headings: [],
-    clipping: [], positioned: [], sticky: [], skipped: [], shifted: [], inlines: [], aligning: [],
+    clipping: [], positioned: [], sticky: [], skipped: [], inlines: [], aligning: [],
   };
   const visit = (element, depth) => {
     const style = getComputedStyle(element);
@@ -44,7 +44,6 @@ function survey(document) {
       if (style.display.startsWith("inline-") && element.firstChild) found.inlines.push(element);
       if (/flex|grid/.test(style.display)) found.aligning.push(element);
       if (style.contentVisibility === "auto") found.skipped.push(element);
-      if (position !== "static" || style.margin.includes("-") || style.textIndent[0] === "-") found.shifted.push(element);
     }
     let hasText = false;
     for (const parent of element.shadowRoot ? [element.shadowRoot, element] : [element]) {
