@@ -11,7 +11,10 @@ import typer
 from recast.errors import RecastError, RequestError
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from recast.files.assets import Assets
+    from recast.files.finding import Finder
 
 NO_FILES = "No file was found; check the folder or prefix, and any --include."
 
@@ -23,6 +26,30 @@ def check_sources(sources: list[str], include: list[str] | None, output: Path | 
         raise typer.BadParameter(
             "a rerun would convert the outputs too; use another folder, or add --include", param_hint="-o"
         )
+
+
+def check_merge(name: str, assets: str | None) -> None:
+    if not name.strip() or "/" in name:
+        raise typer.BadParameter("give a name such as claim.pdf, and its folder with -o", param_hint="--merge")
+    if assets is not None:
+        raise typer.BadParameter("with --merge, list a zip of the page and its files", param_hint="--assets")
+
+
+def check_not_its_own_input(
+    bundle: str, finder: Finder, sources: list[str], found: Iterable[object], output: Path
+) -> None:
+    """Neither an earlier run's output that a shell's `*.pdf` brought along, nor one that a rerun would find."""
+    from recast.files.bundling import is_output, own_input
+    from recast.files.naming import split
+
+    folder = os.path.realpath(output)
+    there = [each.name for each in found if isinstance(each, Path) and os.path.realpath(each.parent) == folder]
+    if folder in map(os.path.realpath, sources):
+        coming = (f"{split(bundle)[0]}.{target}" for target in finder.targets)
+        there += [name for name in coming if finder.includes((name,))]
+    for name in there:
+        if is_output(name, bundle, finder.targets):
+            raise own_input(output / name)
 
 
 def read_assets(

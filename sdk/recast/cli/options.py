@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from recast.messages.output import Output
 
 To = Annotated[
-    list[str], typer.Option("--to", metavar="FORMAT", help="The format to make. Repeat for several.")
+    list[str] | None, typer.Option("--to", metavar="FORMAT", help="The format to make. Repeat for several.")
 ]
 Set = Annotated[
     list[str] | None,
@@ -31,6 +31,9 @@ AssetsFolder = Annotated[
     typer.Option(
         "--assets", metavar="DIR", help="The pictures, styles and scripts of an HTML or Markdown file."
     ),
+]
+Merge = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Join the files, in order, into one bundle: NAME.pdf.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document a line.")]
 Wait = Annotated[bool, typer.Option("--wait", help="Wait for the results.")]
@@ -58,6 +61,12 @@ def parse_pairs(pairs: list[str] | None, option: str) -> dict[str, str]:
             raise typer.BadParameter(f"{pair!r} is not KEY=VALUE", param_hint=option)
         parsed[key.strip()] = value
     return parsed
+
+
+def formats_to_make(to: list[str] | None, merge: str | None) -> list[str]:
+    if not to and merge is None:
+        raise typer.BadParameter("say which format to make, such as --to pdf", param_hint="--to")
+    return to or ["pdf"]
 
 
 def parse_wanted(to: list[str], settings: list[str] | None) -> list[dict[str, str]]:

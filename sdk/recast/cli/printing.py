@@ -13,6 +13,10 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def bundle_of(sources: int | None) -> str | None:
+    return f"bundle of {sources} source{'s' * (sources > 1)}" if sources else None
+
+
 def print_result(result: Result, as_json: bool) -> None:
     if as_json:
         print(result.model_dump_json(), flush=True)
@@ -21,6 +25,8 @@ def print_result(result: Result, as_json: bool) -> None:
     if result.error:
         headline += f" ({result.error.code}): {result.error.message}"
     lines = [headline]
+    if bundle := bundle_of(result.source_count):
+        lines.append(f"  {bundle}" + (f", {result.source_info.bytes:,} bytes" if result.source_info else ""))
     if result.execution_id:
         lines.append(
             f"  execution {result.execution_id}" + (f", route {result.route}" if result.route else "")

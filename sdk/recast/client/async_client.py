@@ -41,6 +41,7 @@ class AsyncClient:
     def __init__(self, client: Client) -> None:
         self.blocking = client
         self.submit = _submitting(client.submit)
+        self.merge = _submitting(client.merge)
         self.cancel = _submitting(client.cancel)
         self.replay = _submitting(client.replay)
         self.erase = _submitting(client.erase)

@@ -10,14 +10,16 @@ from google.auth.credentials import Credentials
 
 from recast.client.bucket_sources import find
 from recast.client.events import deliveries
-from recast.client.parallel import in_parallel
+from recast.gcp.parallel import in_parallel
 from recast.client.pipeline import Pipeline
 from recast.client.results import ClientResult
 from recast.client.sending import Options, Wanted, assets_for, draft, publish_action, send
+from recast.client.sending_bundle import as_bundle, bundle_for, members_of, send_bundle
 from recast.client.sending_many import send_if_missing
 from recast.client.submission import Submission
 from recast.client.waiting import DEFAULT_TIMEOUT, drive
 from recast.client.waiting_many import answers
+from recast.files.bundling import Listed
 from recast.files.finding import Location
 from recast.gcp.environment import Environment
 from recast.tracing.model import Trace
@@ -76,6 +78,27 @@ class Client:
         found = find(self.pipeline.objects, unsent, sources, patterns, exclude, assets is not None)
         shared = assets_for(unsent, assets, exclude)
         return in_parallel(partial(send_if_missing, self.pipeline, unsent, shared), found)
+
+    def merge(
+        self,
+        sources: Listed | Iterable[Listed],
+        to: Wanted | Sequence[Wanted] = "pdf",
+        *,
+        name: str | None = None,
+        id: str | None = None,
+        include: str | Sequence[str] = (),
+        exclude: Location | None = None,
+        **options: Unpack[Options],
+    ) -> Submission:
+        """Publish one request that joins files, folders, `gs://` objects and prefixes, in the order given.
+
+        A source may also be a mapping such as `{"uri": "photo.jpg", "title": "Kitchen", "pages": "1"}`.
+        With no `id`, the same files and options are the same request, so it is safe to call this again.
+        """
+        unsent = as_bundle(draft(to, options), name)
+        patterns = [include] if isinstance(include, str) else include
+        members = members_of(self.pipeline, unsent, sources, patterns, exclude)
+        return send_bundle(self.pipeline, bundle_for(self.pipeline, unsent, members, id))
 
     def wait(self, id: str, timeout: float | None = DEFAULT_TIMEOUT) -> ClientResult:
         """For a request that was submitted elsewhere, and may not have arrived yet."""

@@ -8,7 +8,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from google.api_core.exceptions import Forbidden
 from pydantic import ValidationError
 
 from recast.client.output_keywords import OutputKeywords
@@ -18,6 +17,7 @@ from recast.errors import ErrorCode, RequestError
 from recast.files.assets import Assets
 from recast.files.finding import Location, require_file, unreadable
 from recast.files.naming import storable
+from recast.gcp.parallel import side_by_side
 from recast.ledger.object_names import key_of
 from recast.ledger.records import Outcome, Run, Tombstone
 from recast.messages.action import Action
@@ -25,9 +25,11 @@ from recast.messages.models import Input, explain
 from recast.messages.output import Output
 from recast.messages.request import Priority, Request
 from recast.messages.result import Status
+from recast.messages.storage_uri import StorageUri
 
 Wanted = str | Output | Mapping[str, Any]
 M = TypeVar("M", bound=Input)
+DRAFT_SOURCE = "gs://draft/draft"
 
 
 class Options(OutputKeywords, total=False):
@@ -49,7 +51,7 @@ def draft(to: Wanted | Sequence[Wanted], options: Mapping[str, Any]) -> Request:
     shared = {name: given.pop(name) for name in Output.model_fields if name in given}
     wanted = [to] if isinstance(to, str | Output | Mapping) else to
     outputs = [shared | _stated(output) for output in wanted]
-    return validated(Request, {"id": "draft", "source": "gs://draft/draft", "outputs": outputs, **given})
+    return validated(Request, {"id": "draft", "source": DRAFT_SOURCE, "outputs": outputs, **given})
 
 
 def assets_for(request: Request, folder: Location | None, exclude: Location | None = None) -> Assets | None:
@@ -71,19 +73,16 @@ def send(
     uri = upload_uri(pipeline, request.id, file, digest_of(file)) if file else source
     request = completed(request, source=uri)
     known = None if id is None else pipeline.ledger.current(key_of(id))
-    return publish_request(pipeline, request, file, known)
+    return publish_request(pipeline, request, {request.source_uris[0]: file} if file else {}, known)
 
 
 def publish_request(
-    pipeline: Pipeline, request: Request, file: Path | None, known: Run | Tombstone | None
+    pipeline: Pipeline, request: Request, uploads: Mapping[StorageUri, Path], known: Run | Tombstone | None
 ) -> Submission:
     """`known` is what the ledger holds under the request's id."""
     # A resend needs no upload, and could bring back a file that was deleted or erased on purpose.
-    if file and (known is None or _may_be_replayed(pipeline, known, request)):
-        try:
-            pipeline.objects.write(request.source_uri, file, content_type=mimetypes.guess_type(file)[0])
-        except (FileNotFoundError, PermissionError) as error:  # since it was hashed
-            raise unreadable(file, error) from None
+    if uploads and (known is None or _may_be_replayed(pipeline, known, request)):
+        _upload(pipeline, request, uploads)
     resent = known.ref if isinstance(known, Run) and _is_resend(pipeline, known, request) else None
     message_id = _publish(pipeline, request, {"priority": request.priority})
     return Submission(
@@ -135,6 +134,20 @@ def _stated(output: Wanted) -> dict[str, Any]:
     return {"format": output} if isinstance(output, str) else dict(output)
 
 
+def _upload(pipeline: Pipeline, request: Request, uploads: Mapping[StorageUri, Path]) -> None:
+    def write(uri: StorageUri) -> None:
+        file = uploads[uri]
+        try:
+            pipeline.objects.write(uri, file, content_type=mimetypes.guess_type(file)[0])
+        except (FileNotFoundError, PermissionError) as error:  # since it was hashed
+            raise unreadable(file, error) from None
+
+    # One listing spares a rerun the files that arrived before it was interrupted.
+    listed = pipeline.objects.under(pipeline.object_names.folder(key_of(request.id))) if request.sources else ()
+    stored = {blob.name for blob in listed}
+    side_by_side(write, [uri for uri in uploads if uri.name not in stored])
+
+
 def _publish(pipeline: Pipeline, message: Request | Action, attributes: dict[str, str]) -> str:
     data = message.model_dump_json(exclude_defaults=True)
     return pipeline.cloud.publish(pipeline.resources.request_topic, data, attributes)
@@ -150,6 +163,6 @@ def _may_be_replayed(pipeline: Pipeline, known: Run | Tombstone, request: Reques
 def _is_resend(pipeline: Pipeline, run: Run, request: Request) -> bool:
     """If not, a rejection is on its way."""
     try:
-        return not run.accepted.conflict_with(request, lambda: pipeline.objects.pin(request.source_uri))
-    except Forbidden:  # a member need not be able to read the tenant's own buckets
+        return not run.accepted.conflict_with(request, lambda: pipeline.objects.pin_sources(request))
+    except RequestError:  # a member need not be able to read the tenant's own buckets
         return True

@@ -17,7 +17,6 @@ from recast.ledger.object_names import key_of
 from recast.ledger.records import Run
 from recast.messages.request import Request
 from recast.messages.result import Failure, Result, Status
-from recast.messages.storage_uri import StorageUri
 
 NOT_IN_AN_ID = re.compile(r"[\x00-\x1f\ud800-\udfff]|^-")
 
@@ -29,12 +28,27 @@ def request_for(pipeline: Pipeline, unsent: Request, source: AnySource) -> Reque
     location, request = source.location, unsent
     if unsent.destination:
         request = completed(unsent, destination="/".join([unsent.destination[:-1], *source.folder.parts]))
-    content = digest_of(location) if isinstance(location, Path) else _version(pipeline, location, source)
-    options = request.model_dump_json(exclude_defaults=True, exclude={"password"})
-    digest = hashlib.sha256(ascii((source.name, content, options)).encode()).hexdigest()
-    id = f"{_shown(source.name)}-{digest[:16]}"
+    content = content_of(pipeline, source)
+    id = derived_id(source.name, content, request)
     uri = upload_uri(pipeline, id, location, content) if isinstance(location, Path) else str(location)
     return completed(request, id=id, source=uri)
+
+
+def derived_id(name: str, content: object, request: Request) -> str:
+    options = request.model_dump_json(exclude_defaults=True, exclude={"password"})
+    digest = hashlib.sha256(ascii((name, content, options)).encode()).hexdigest()
+    return f"{_shown(name)}-{digest[:16]}"
+
+
+def content_of(pipeline: Pipeline, source: AnySource) -> str:
+    """A file's digest, or an object's URI and checksum."""
+    location, checksum = source.location, source.checksum
+    if isinstance(location, Path):
+        return digest_of(location)
+    with suppress(Forbidden):  # a member need not be able to read the tenant's own buckets
+        if not checksum and (pin := pipeline.objects.pin(location)):
+            checksum = pin.checksum
+    return f"{location} {checksum}"
 
 
 def send_if_missing(
@@ -57,24 +71,21 @@ def not_sent(name: str, error: RequestError) -> Result:
 def _send_if_missing(pipeline: Pipeline, request: Request, source: AnySource) -> Submission:
     known = pipeline.ledger.current(key_of(request.id))
     if known is None:
-        file = source.location if isinstance(source.location, Path) else None
-        return publish_request(pipeline, request, file, None)
+        uploads = {request.source_uris[0]: source.location} if isinstance(source.location, Path) else {}
+        return publish_request(pipeline, request, uploads, None)
     if not isinstance(known, Run):
         return Submission(pipeline, request.id, known=known.result(request.id, pipeline.tenant))
     result = pipeline.statuses.outcome_of(known)
+    replay = replay_if_it_may_help(pipeline, request, result)
+    return replay or Submission(pipeline, request.id, known=result or known)
+
+
+def replay_if_it_may_help(pipeline: Pipeline, request: Request, result: Result | None) -> Submission | None:
     if result and result.error:
         locked = result.error.code in (ErrorCode.PASSWORD_REQUIRED, ErrorCode.WRONG_PASSWORD)
         if result.error.retryable or (locked and request.password):
             return publish_action(pipeline, request.id, "replay", request.password)
-    return Submission(pipeline, request.id, known=result or known)
-
-
-def _version(pipeline: Pipeline, uri: StorageUri, source: AnySource) -> str:
-    checksum = source.checksum
-    with suppress(Forbidden):  # a member need not be able to read the tenant's own buckets
-        if not checksum and (pin := pipeline.objects.pin(uri)):
-            checksum = pin.checksum
-    return f"{uri} {checksum}"
+    return None
 
 
 def _shown(name: str) -> str:

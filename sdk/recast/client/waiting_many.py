@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
-from recast.client.parallel import THREADS
+from recast.gcp.parallel import THREADS
 from recast.client.results import ClientResult
 from recast.client.submission import Submission
 from recast.client.waiting import Patience, Pause

@@ -61,7 +61,7 @@ class Finder:
 
     def named(self, files: Mapping[L, Parts], folders: Iterable[Parts]) -> Iterator[Source[L]]:
         """Files given one by one, in their order. Only those that could collide keep their folders."""
-        chosen = {file: parts for file, parts in files.items() if self._included(parts)}
+        chosen = {file: parts for file, parts in files.items() if self.includes(parts)}
         names = {parts: parts[-1] for parts in chosen.values()}
         folders = list(folders)
         apart = set(crowded(names, self.targets, [parts[0] for parts in folders if parts]))
@@ -81,7 +81,7 @@ class Finder:
         self, within: Parts, files: Iterable[str], folders: Collection[str]
     ) -> Iterator[tuple[str, str, PurePosixPath]]:
         """Each chosen file of one folder, with its `Source.name` and its outputs' folder."""
-        names = [name for name in files if self._included((*within, name))]
+        names = [name for name in files if self.includes((*within, name))]
         names = list(filter(page_format, names)) if self.pages_only else names
         own = own_folders(names, self.targets, folders)
         for name in names:
@@ -106,7 +106,7 @@ class Finder:
             if self.exclude is None or (folder / child).resolve() != Path(self.exclude).resolve():
                 yield from self._walk(folder / child, (*within, child))
 
-    def _included(self, parts: Parts) -> bool:
+    def includes(self, parts: Parts) -> bool:
         spellings = (parts[-1].lower(), "/".join(parts).lower())
         patterns = (pattern.lower().replace("**/", "*") for pattern in self.include)
         return not self.include or any(fnmatchcase(s, pattern) for pattern in patterns for s in spellings)

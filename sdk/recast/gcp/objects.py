@@ -15,7 +15,9 @@ from google.cloud.storage.exceptions import DataCorruption
 from recast.errors import ErrorCode, RequestError
 from recast.gcp.cloud import RETRY, Cloud, retry_while_growing
 from recast.gcp.content_encoding import expand
+from recast.gcp.parallel import side_by_side
 from recast.messages.models import Record
+from recast.messages.request import Request
 from recast.messages.storage_uri import StorageUri
 
 
@@ -62,6 +64,17 @@ class Objects:
     def pin(self, uri: StorageUri) -> Pin | None:
         blob = self.describe(uri)
         return Pin.of(blob) if blob else None
+
+    def pin_sources(self, request: Request) -> list[Pin | None]:
+        """A source that is listed twice is looked at once, so both places get the same version."""
+
+        def pin(uri: StorageUri) -> Pin | None:
+            with request.blaming(uri), refusals_explained("read", uri.bucket):
+                return self.pin(uri)
+
+        distinct = dict.fromkeys(uris := request.source_uris)
+        pins = dict(zip(distinct, side_by_side(pin, distinct), strict=True))
+        return [pins[uri] for uri in uris]
 
     def read(self, uri: StorageUri) -> tuple[bytes, int] | None:
         """The content and its generation."""

@@ -21,6 +21,7 @@ class Summary(Record):
     status: Status
     run: int | None = None
     priority: str | None = None
+    source_count: int | None = None  # of a bundle
     batch: str | None = None
     labels: dict[str, str] = {}
     execution_id: str | None = None

@@ -41,9 +41,12 @@ class ObjectNames:
     def attempt_mark(self, ref: Ref, answered: int) -> StorageUri:
         return self.folder(ref.key) / f"runs/{ref.generation}/attempted-{answered}"
 
-    def reupload_mark(self, ref: Ref, generation: int | str = "") -> StorageUri:
-        """That generation of the source is the run's file uploaded again, so `deleteSource` takes it."""
-        return self.folder(ref.key) / f"runs/{ref.generation}/reupload-{generation}"
+    def reupload_marks(self, ref: Ref) -> StorageUri:
+        return self.folder(ref.key) / f"runs/{ref.generation}/reupload-"
+
+    def reupload_mark(self, ref: Ref, source: int, generation: int) -> StorageUri:
+        """That generation is the run's source of that index uploaded again, so `deleteSource` takes it."""
+        return self.reupload_marks(ref) / (f"{source}-{generation}" if source else str(generation))
 
     def staged(self, ref: Ref, output: int) -> StorageUri:
         """A remote's file, kept until it has made the others."""
@@ -51,6 +54,12 @@ class ObjectNames:
 
     def manifest(self, ref: Ref, output: int) -> StorageUri:
         return self.folder(ref.key) / f"runs/{ref.generation}/manifest-{output}.json"
+
+
+def marked_reupload(mark: str) -> tuple[int, int]:
+    """The source's index and the generation, from the name of a `reupload_mark`."""
+    source, _, generation = mark.rpartition("/reupload-")[2].rpartition("-")
+    return int(source or 0), int(generation)
 
 
 def password_uri(bucket: str, key: str, message_id: str = "") -> StorageUri:

@@ -1,11 +1,12 @@
 """What the ledger holds. Stored records outlive releases: add fields with defaults, and change none."""
 
 import hashlib
+import json
 from base64 import urlsafe_b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from cryptography.fernet import Fernet
 from pydantic import Field, ValidationError, field_serializer, model_validator
@@ -20,10 +21,25 @@ from recast.messages.work import History, Phase, Ref, RemoteCalls
 
 FORMAT_VERSION = 1
 _NO_SOURCE = "gs://unknown/unknown"
+# A result passes through the workflow in base64, as one string of at most 256 KB.
+MAX_LISTED_SOURCE_BYTES = 48_000
 
 
 class Entry(Record):
     version: int = FORMAT_VERSION
+
+
+class PinnedSource(NamedTuple):
+    named: StorageUri  # as the request has it
+    pin: Pin | None  # None when there was no such object
+
+    @property
+    def uri(self) -> StorageUri:
+        return self.named._replace(generation=self.pin.generation) if self.pin else self.named
+
+    def matches(self, live: Pin | None) -> bool:
+        """A source that is gone, or was uploaded again with the same bytes, has not changed."""
+        return live is None or self.pin is None or live.checksum == self.pin.checksum
 
 
 class Accepted(Entry):
@@ -31,7 +47,9 @@ class Accepted(Entry):
 
     request: Request  # without its password
     run: int
-    source: Pin | None  # None when there was no such object
+    # The pins of the request's fields of the same names. `pinned` reads both.
+    source: Pin | None
+    sources: list[Pin | None] = Field([], exclude_if=lambda pins: not pins)
     delete_source: bool
     has_password: bool
     message_id: str  # of the message that began this run
@@ -54,9 +72,14 @@ class Accepted(Entry):
         return request.model_dump(mode="json", exclude_defaults=True)
 
     @property
-    def source_uri(self) -> StorageUri:
-        uri = self.request.source_uri
-        return uri._replace(generation=self.source.generation) if self.source else uri
+    def pinned(self) -> list[PinnedSource]:
+        pins = self.sources if self.request.sources else [self.source]
+        return [PinnedSource(*each) for each in zip(self.request.source_uris, pins, strict=True)]
+
+    @property
+    def size(self) -> int:
+        """Of all the sources, as they are stored."""
+        return sum(source.pin.size for source in self.pinned if source.pin)
 
     @property
     def due_at(self) -> float:
@@ -68,7 +91,13 @@ class Accepted(Entry):
     def fingerprint(self) -> str:
         """Equal for attempts that must make the same files."""
         outputs = [output.model_dump_json(exclude_defaults=True) for output in self.request.outputs]
-        return hashlib.sha256(repr((self.source and self.source.checksum, outputs)).encode()).hexdigest()[:32]
+        content: object = self.source and self.source.checksum
+        if self.request.sources:
+            content = [
+                (pin and pin.checksum, named.file_name, part.title, part.pages)
+                for (named, pin), part in zip(self.pinned, self.request.sources, strict=True)
+            ]
+        return hashlib.sha256(repr((content, outputs)).encode()).hexdigest()[:32]
 
     def require_understood(self) -> None:
         """Converting without an option that was asked for would be a wrong success."""
@@ -79,12 +108,14 @@ class Accepted(Entry):
                 "Upgrade the stack, then replay the request.",
             )
 
-    def conflict_with(self, request: Request, pin_source: Callable[[], Pin | None]) -> str | None:
+    def conflict_with(self, request: Request, pin_sources: Callable[[], list[Pin | None]]) -> str | None:
         """Why `request`, which has this id, is not a resend of this one."""
         if not self.has_body(request):
             return "is taken by a different request"
-        if not self.has_source(pin_source()):
-            return "is taken by this request, but its source has changed since"
+        for source, live in zip(self.pinned, pin_sources(), strict=True):
+            if not source.matches(live):
+                which = f" {source.named}" if request.sources else ""
+                return f"is taken by this request, but its source{which} has changed since"
         return None
 
     def has_body(self, request: Request) -> bool:
@@ -92,10 +123,6 @@ class Accepted(Entry):
         if self.not_understood:
             return False
         return request.model_copy(update={"password": None}).model_dump() == self.request.model_dump()
-
-    def has_source(self, live: Pin | None) -> bool:
-        """A source that is gone, or was uploaded again with the same bytes, has not changed."""
-        return live is None or self.source is None or live.checksum == self.source.checksum
 
     def result(
         self, tenant: str, status: Status, *, learnt: SourceInfo | None = None, **details: Any
@@ -106,21 +133,30 @@ class Accepted(Entry):
             run=self.run,
             tenant=tenant,
             status=status,
-            source=None if request.source == _NO_SOURCE else str(self.source_uri),
-            source_info=learnt or (self.source and SourceInfo(bytes=self.source.size)),
+            source_info=learnt or (SourceInfo(bytes=self.size) if self.source or any(self.sources) else None),
             priority=request.priority,
             batch=request.batch,
             labels=request.labels,
+            **self._sources_in_a_result(),
             **details,
         )
 
+    def _sources_in_a_result(self) -> dict[str, Any]:
+        request, uris = self.request, [str(source.uri) for source in self.pinned]
+        if not request.sources:
+            return {"source": None if request.source == _NO_SOURCE else uris[0]}
+        if len(json.dumps(uris)) <= MAX_LISTED_SOURCE_BYTES:
+            return {"name": request.name, "sources": uris}
+        return {"name": request.name, "source_generations": [pin and pin.generation for pin in self.sources]}
+
 
 def _readable_part(stored: dict[str, Any]) -> Request:
-    fields = {"id": "unknown", "source": _NO_SOURCE, "outputs": [{"format": "pdf"}]}
+    fields: dict[str, Any] = {"id": "unknown", "source": _NO_SOURCE, "outputs": [{"format": "pdf"}]}
     for name, value in stored.items():
+        change = {name: value, "source": None} if name == "sources" else {name: value}
         with suppress(ValidationError):
-            Request.model_validate(fields | {name: value})
-            fields[name] = value
+            Request.model_validate(fields | change)
+            fields |= change
     return Request.model_validate(fields)
 
 
@@ -153,6 +189,7 @@ class Outcome(Entry):
     settled_by: str  # an execution's id, a message's id, or "dispatch"
     password_of: str | None  # the message whose password the run used
     source_to_delete: str | None
+    sources_to_delete: list[str] = Field([], exclude_if=lambda uris: not uris)  # a bundle's, in its order
     published_at: float
     accepted_at: float
     settled_at: float

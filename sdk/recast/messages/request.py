@@ -1,24 +1,32 @@
-"""What apps publish to have a file converted."""
+"""What apps publish to have a file, or a bundle of files, converted."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
     AwareDatetime,
+    BeforeValidator,
+    ConfigDict,
     Field,
     StringConstraints,
     ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
+    model_validator,
 )
 
+from recast.errors import RequestError
 from recast.messages.countries import Country
 from recast.messages.models import Input
+from recast.messages.option_values import page_ranges
 from recast.messages.output import Output, RemoteOutput
 from recast.messages.storage_uri import StorageUri
 
+MAX_SOURCES = 200
 MAX_OUTPUTS = 20
 MAX_LABEL_BYTES = 4096  # labels are copied into an object's metadata, which holds 8 KiB in all
 MAX_DESTINATION_BYTES = 700  # leaves room in an object's name for the output's own
@@ -35,11 +43,47 @@ Name = Annotated[str, StringConstraints(min_length=1, max_length=256), AfterVali
 Priority = Literal["interactive", "bulk"]
 
 
+def _names_an_object(uri: str) -> str:
+    if StorageUri.parse(uri).file_name in ("", ".", ".."):
+        raise ValueError("must name a file, not a bucket or a folder")
+    return uri
+
+
+ObjectUri = Annotated[str, AfterValidator(_names_an_object)]
+
+
+class Part(Input):
+    """One of a bundle's sources."""
+
+    uri: ObjectUri
+    title: Name | None = Field(None, description="Of its bookmark; the file's name if unset.")
+    pages: Annotated[str | None, BeforeValidator(page_ranges)] = Field(
+        None, description='Which of its pages: "1", "1-3,5" or "2-".'
+    )
+
+
+def _as_part(source: Any) -> Any:
+    return {"uri": source} if isinstance(source, str) else source
+
+
 class Request(Input):
-    """Asks for one source to be converted into one or more outputs."""
+    """Asks for one source, or a bundle of sources, to be converted into one or more outputs."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "oneOf": [
+                {"required": ["source"], "properties": {"source": {"type": "string"}}},
+                {"required": ["sources"], "properties": {"sources": {"type": "array"}}},
+            ]
+        }
+    )
 
     id: Name = Field(description="Chosen by the app. Sending the same request again is harmless.")
-    source: str = Field(description="gs://bucket/name, optionally ending in #generation.")
+    source: ObjectUri | None = Field(None, description="gs://bucket/name, optionally ending in #generation.")
+    sources: list[Annotated[Part, BeforeValidator(_as_part, json_schema_input_type=str | Part)]] | None = Field(
+        None, min_length=1, max_length=MAX_SOURCES, description="In place of `source`: files to join, in order."
+    )
+    name: Name | None = Field(None, description='What a bundle\'s outputs are named after; "bundle" if unset.')
     via: Name | None = Field(None, description="The remote that converts it, in place of the engines.")
     outputs: list[Output] = Field(min_length=1, max_length=MAX_OUTPUTS)
     priority: Priority = "interactive"
@@ -50,12 +94,17 @@ class Request(Input):
     destination: str | None = Field(None, description="A gs:// folder for the outputs.")
     password: str | None = Field(None, max_length=1024, repr=False)
 
-    @field_validator("source")
-    @classmethod
-    def _names_an_object(cls, source: str) -> str:
-        if StorageUri.parse(source).file_name in ("", ".", ".."):
-            raise ValueError("must name a file, not a bucket or a folder")
-        return source
+    @model_validator(mode="after")
+    def _has_one_kind_of_source(self) -> Self:
+        if self.source is None and self.sources is None:
+            raise ValueError("source: is required, or else `sources` for a bundle")
+        if self.source and self.sources:
+            raise ValueError("sources: give either `source` or `sources`, not both")
+        if self.source and self.name:
+            raise ValueError("name: is for a bundle, and the outputs of one `source` are named after it")
+        if self.sources and self.via:
+            raise ValueError("via: a remote converts one `source`, and cannot join `sources`")
+        return self
 
     @field_validator("outputs", mode="wrap")
     @classmethod
@@ -93,5 +142,34 @@ class Request(Input):
             raise ValueError("is out of range") from None
 
     @property
-    def source_uri(self) -> StorageUri:
-        return StorageUri.parse(self.source)
+    def parts(self) -> list[Part]:
+        """Its sources. A single one is a list of one."""
+        return self.sources or [Part.model_construct(uri=self.source)]
+
+    @property
+    def source_uris(self) -> list[StorageUri]:
+        return [StorageUri.parse(part.uri) for part in self.parts]
+
+    @property
+    def file_name(self) -> str:
+        """What the outputs are named after."""
+        if self.source:
+            return StorageUri.parse(self.source).file_name
+        return bundle_file_name(self.name or "bundle", [output.format for output in self.outputs])
+
+    @contextmanager
+    def blaming(self, source: StorageUri) -> Iterator[None]:
+        """Makes an error say which source it is about, if there is a choice."""
+        try:
+            yield
+        except RequestError as error:
+            if self.sources:
+                raise RequestError(error.code, f"{source}: {error.message}") from None
+            raise
+
+
+def bundle_file_name(name: str, formats: list[str]) -> str:
+    """`claim` and `claim.pdf` are the same bundle, but `claim.v2` is another."""
+    stem, _, extension = name.rpartition(".")
+    bare = stem if stem and extension.lower() in ("pdf", *formats) else name
+    return f"{bare.replace('/', '_')}.pdf"

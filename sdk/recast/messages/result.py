@@ -119,6 +119,11 @@ class Result(Record):
     execution_id: str | None = None
     route: str | None = Field(None, examples=["service", "job", "remote"])
     source: str | None = None
+    name: str | None = _if_known("Of a bundle, if its request gave one.")
+    sources: list[str] | None = _if_known("Of a bundle, in order, each with the #generation that was pinned.")
+    source_generations: list[int | None] | None = _if_known(
+        "In place of `sources` if those pass 48 KB: the generations alone, in the request's order."
+    )
     source_info: SourceInfo | None = None
     priority: str | None = Field(None, examples=["interactive", "bulk"])
     batch: str | None = None
@@ -132,6 +137,11 @@ class Result(Record):
     @property
     def files(self) -> list[File]:
         return [file for output in self.outputs for file in output.files]
+
+    @property
+    def source_count(self) -> int | None:
+        """Of a bundle."""
+        return len(self.sources or self.source_generations or ()) or None
 
     @property
     def error_code(self) -> ErrorCode | None:

@@ -41,6 +41,8 @@ class Trace(Record):
     execution_id: str | None
     route: str | None
     source: str | None
+    name: str | None = None  # of a bundle, like the next
+    source_count: int | None = None
     labels: dict[str, str]
     error: Failure | None
     steps: list[TraceStep]

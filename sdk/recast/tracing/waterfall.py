@@ -58,6 +58,8 @@ def facts(trace: Trace) -> list[tuple[str, str]]:
     """What heads a waterfall."""
     known = {
         "source": trace.source,
+        "bundle": trace.name,
+        "sources": trace.source_count,
         "labels": ", ".join(f"{key}={value}" for key, value in trace.labels.items()),
         "began": trace.steps and f"{trace.steps[0].start:%Y-%m-%d %H:%M:%S} UTC",
         "execution": trace.execution_id,

@@ -17,7 +17,7 @@ from recast.ledger.records import Run
 from recast.messages.result import OutputFiles
 from recast.messages.work import Phase, Ref
 from recast_converter.context import Converter
-from recast_converter.source import download_source, read_password
+from recast_converter.source import download_sources, read_password
 from recast_converter.upload import upload
 from recast_engines import OutOfTime, Stopped, TooHeavy
 
@@ -33,7 +33,7 @@ class Attempt:
     folder: Path
     deadline: float
     stop: threading.Event
-    max_bytes: int | None = None  # the largest source that the workflow would send here
+    max_bytes: int | None = None  # the most bytes of sources that the workflow would send here
     phases: list[Phase] = field(default_factory=list)
 
     def check(self) -> None:
@@ -42,14 +42,13 @@ class Attempt:
         if time.time() >= self.deadline:
             raise OutOfTime
 
-    def download(self) -> Path:
-        source = self.folder / "source"
+    def download(self) -> list[Path]:
         with self.timed("download"):
-            download_source(self.converter, self.run, source, self._check_source)
+            sources = download_sources(self.converter, self.run, self.folder, self._check_size)
         self.check()
-        return source
+        return sources
 
-    def _check_source(self, size: int) -> None:
+    def _check_size(self, size: int) -> None:
         self.check()
         self.converter.engines.check_size(size)
         if self.max_bytes is not None and size > self.max_bytes:

@@ -1,14 +1,16 @@
 """An attempt on the engines: download, convert, upload."""
 
 import time
+from pathlib import Path
 
 import structlog
 
 from recast.errors import RequestError
+from recast.messages.request import Request
 from recast.messages.result import Failure
 from recast.messages.work import Report
 from recast_converter.attempt import Attempt
-from recast_engines import Refused
+from recast_engines import Refused, Source
 
 log = structlog.get_logger()
 
@@ -17,13 +19,13 @@ def convert(attempt: Attempt, *, refuse_heavy: bool) -> Report:
     """Raises `TooHeavy` if asked to. A `RequestError` escapes only if another attempt may do better."""
     request = attempt.run.accepted.request
     try:
-        source, password = attempt.download(), attempt.password()
+        paths, password = attempt.download(), attempt.password()
         with attempt.timed("engine"):
             conversion = attempt.converter.engines.convert(
-                source,
+                _bundle(request, paths) if request.sources else paths[0],
                 request.outputs,
                 attempt.folder / "outputs",
-                name=request.source_uri.file_name,
+                name=request.file_name,
                 password=password,
                 seconds=attempt.deadline - time.time(),
                 refuse_heavy=refuse_heavy,
@@ -48,3 +50,10 @@ def convert(attempt: Attempt, *, refuse_heavy: bool) -> Report:
         warnings=conversion.warnings,
         phases=attempt.phases,
     )
+
+
+def _bundle(request: Request, paths: list[Path]) -> list[Source]:
+    return [
+        Source(path, uri.file_name, part.title, part.pages)
+        for path, uri, part in zip(paths, request.source_uris, request.parts, strict=True)
+    ]

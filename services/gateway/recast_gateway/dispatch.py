@@ -125,7 +125,7 @@ class _Watch:
             "route": "job" if request.labels.get("recast-route") == "job" else None,
             "via": request.via,
             "formats": [output.format for output in request.outputs],
-            "size": accepted.source.size if accepted.source else 0,
+            "size": accepted.size,
         }
         if number > 1 and (job := self._ledger.job(run.ref)):
             argument["job"] = {"name": job.name, "began": job.began}

@@ -1,14 +1,16 @@
 """Erase: forget a request, its files and its passwords, and retire its id."""
 
 from datetime import timedelta
+from functools import partial
 
 from google.api_core.exceptions import Forbidden, NotFound
 from google.cloud.storage import Blob
 
 from recast.files.naming import split
 from recast.gcp.objects import Pin
+from recast.gcp.parallel import side_by_side
 from recast.ledger.object_names import OWNER, key_of, password_uri
-from recast.ledger.records import Accepted, Outcome, Tombstone
+from recast.ledger.records import Accepted, Outcome, PinnedSource, Tombstone
 from recast.messages.action import Action
 from recast.messages.models import Record
 from recast.messages.result import Erasure, OutputsLeft, Status
@@ -62,7 +64,8 @@ def sweep(gateway: Gateway, order: Sweep) -> tuple[int, int]:
     ]
     if order.output_prefix is not None:
         blobs += _outputs(gateway, order.key, StorageUri(gateway.settings.files_bucket, order.output_prefix))
-    files = sum(objects.delete(StorageUri(blob.bucket.name, blob.name, blob.generation)) for blob in blobs)
+    uris = [StorageUri(blob.bucket.name, blob.name, blob.generation) for blob in blobs]
+    files = sum(side_by_side(objects.delete, uris))
     if order.last:
         gateway.ledger.drop_sealed_outputs(order.key)
     return files, gateway.ledger.erase_history(order.key)
@@ -79,17 +82,17 @@ def _erase(
 ) -> Erasure:
     order, files, own_buckets, left = Sweep(key=key), 0, set[str](), None
     if accepted:
-        ours, source = gateway.settings.files_bucket, accepted.source_uri
-        buckets = {source.bucket}
+        ours, sources = gateway.settings.files_bucket, set(accepted.pinned)
+        buckets = {source.named.bucket for source in sources}
         if accepted.request.destination:
-            prefix = StorageUri.parse(accepted.request.destination) / split(source.file_name)[0]
+            prefix = StorageUri.parse(accepted.request.destination) / split(accepted.request.file_name)[0]
             buckets.add(prefix.bucket)
             if prefix.bucket == ours:
                 order = Sweep(key=key, output_prefix=prefix.name)
             elif stored:
                 left = _outputs_left(gateway, key, prefix, interrupted)
-        if source.bucket == ours:
-            files += _delete_source(gateway, key, accepted)
+        in_ours = [source for source in sources if source.named.bucket == ours]
+        files += sum(side_by_side(partial(_delete_source, gateway, key), in_ours))
         own_buckets = buckets - {ours}
     for delay in SWEEPS:
         gateway.queues.sweep_later(order.model_copy(update={"last": delay == SWEEPS[-1]}), delay)
@@ -122,11 +125,11 @@ def _outputs_left(gateway: Gateway, key: str, prefix: StorageUri, interrupted: b
     return left if uris or prefixes else None
 
 
-def _delete_source(gateway: Gateway, key: str, accepted: Accepted) -> bool:
+def _delete_source(gateway: Gateway, key: str, source: PinnedSource) -> bool:
     """Also a copy that was uploaded again with the same bytes; never another file, or another request's."""
-    uri = accepted.request.source_uri._replace(generation=None)
+    uri = source.named._replace(generation=None)
     blob = gateway.objects.describe(uri)
-    if not (blob and accepted.source and accepted.has_source(Pin.of(blob))):
+    if not (blob and source.pin and source.matches(Pin.of(blob))):
         return False
     if OWNER in (blob.metadata or {}) or gateway.object_names.belongs_to_another(uri, key):
         return False

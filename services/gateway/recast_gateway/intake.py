@@ -22,9 +22,8 @@ from recast_gateway.runs import (
     begin,
     drop_unused_password,
     finish_or_enqueue,
-    mark_reupload,
+    mark_reuploads,
     next_run,
-    pin_source,
 )
 
 log = structlog.get_logger()
@@ -69,10 +68,10 @@ def _accept(gateway: Gateway, message: Message, request: Request) -> None:
     if not isinstance(current, Run):
         raise _conflict("belongs to a request that was erased")
     if current.accepted.message_id != message.id:
-        if why := current.accepted.conflict_with(request, lambda: pin_source(gateway, request)):
+        if why := current.accepted.conflict_with(request, lambda: gateway.objects.pin_sources(request)):
             raise _conflict(why)
         if current.accepted.delete_source:
-            mark_reupload(gateway, message, current)
+            mark_reuploads(gateway, message, current)
     log.info("accepted", priority=request.priority)
     early, asked = gateway.ledger.early_actions(current.ref.key), interceptions.actions_on(gateway, message)
     if early.erase >= message.published_at or "erase" in asked:

@@ -33,6 +33,7 @@ class WritableLedger(Ledger):
             id=request.id,
             run=str(accepted.run),
             priority=request.priority,
+            source_count=str(len(request.sources)) if request.sources else None,
             **_selectable(request.batch, request.labels),
         )
         return Run(Ref(key=key, generation=generation), accepted) if generation else None

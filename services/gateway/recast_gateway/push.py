@@ -14,7 +14,7 @@ from recast.messages.intercept import Intercept
 from recast.messages.models import Record, explain
 from recast.messages.request import MAX_LABEL_BYTES, Name, Request
 
-MAX_MESSAGE_BYTES = 64 * 1024
+MAX_MESSAGE_BYTES = 1024 * 1024  # holds a bundle of the most sources, each with the longest name and title
 _NAME = TypeAdapter[str](Name)
 
 

@@ -16,7 +16,8 @@ MARGIN = timedelta(days=1)
 
 def check(request: Request, message: Message, settings: Settings) -> None:
     allowed = [settings.files_bucket, *settings.own_buckets]
-    for field, uri in {"source": request.source, "destination": request.destination}.items():
+    sources = {f"sources.{index} ({part.uri})": part.uri for index, part in enumerate(request.sources or ())}
+    for field, uri in {"source": request.source, **sources, "destination": request.destination}.items():
         if uri and (bucket := StorageUri.parse(uri).bucket) not in allowed:
             raise RequestError(
                 ErrorCode.FORBIDDEN,

@@ -2,7 +2,8 @@
 
 import time
 
-from recast.gcp.objects import Pin, refusals_explained
+from recast.gcp.objects import Pin
+from recast.gcp.parallel import side_by_side
 from recast.ledger.object_names import key_of, password_uri
 from recast.ledger.records import Accepted, Outcome, Run, Tombstone
 from recast.messages.policy import policy_for
@@ -12,19 +13,15 @@ from recast_gateway.push import Message
 from recast_gateway.settle import finish
 
 
-def pin_source(gateway: Gateway, request: Request) -> Pin | None:
-    with refusals_explained("read", request.source_uri.bucket):
-        return gateway.objects.pin(request.source_uri)
-
-
 def next_run(
     gateway: Gateway, message: Message, request: Request, password: str | None, after: Run | None = None
 ) -> Accepted:
-    settings = gateway.settings
+    settings, pins = gateway.settings, gateway.objects.pin_sources(request)
     return Accepted(
         request=request.model_copy(update={"password": None}),
         run=after.accepted.run + 1 if after else 1,
-        source=pin_source(gateway, request),
+        source=None if request.sources else pins[0],
+        sources=pins if request.sources else [],
         delete_source=policy_for(request.origin, settings.policy, settings.origins).delete_source,
         has_password=password is not None,
         message_id=message.id,
@@ -48,14 +45,19 @@ def begin(
     )
 
 
-def mark_reupload(gateway: Gateway, resend: Message, run: Run) -> None:
+def mark_reuploads(gateway: Gateway, resend: Message, run: Run) -> None:
     """An app that retries uploads the same bytes again. An upload after its resend is for another request."""
-    pinned = run.accepted.source
-    live = gateway.objects.describe(run.accepted.request.source_uri)
-    if not (pinned and live) or live.generation == pinned.generation:
-        return
-    if run.accepted.has_source(Pin.of(live)) and live.time_created <= resend.publish_time:
-        gateway.objects.write(gateway.object_names.reupload_mark(run.ref, live.generation), "")
+    sources = run.accepted.pinned
+
+    def mark(index: int) -> None:
+        source = sources[index]
+        live = gateway.objects.describe(source.named)
+        if not (source.pin and live) or live.generation == source.pin.generation:
+            return
+        if source.matches(Pin.of(live)) and live.time_created <= resend.publish_time:
+            gateway.objects.write(gateway.object_names.reupload_mark(run.ref, index, live.generation), "")
+
+    side_by_side(mark, range(len(sources)))
 
 
 def finish_or_enqueue(gateway: Gateway, run: Run) -> None:

@@ -1,12 +1,14 @@
 """Settle stores a run's one outcome. Finish does what must follow it."""
 
 import time
+from contextlib import suppress
 
 import structlog
 from google.api_core.exceptions import Forbidden
 
 from recast.errors import ErrorCode
-from recast.ledger.object_names import password_uri
+from recast.gcp.parallel import side_by_side
+from recast.ledger.object_names import marked_reupload, password_uri
 from recast.ledger.records import Outcome, Run, Tombstone
 from recast.messages.result import Failure, Result, Status
 from recast.messages.storage_uri import StorageUri
@@ -59,27 +61,39 @@ def finish(gateway: Gateway, ref: Ref, outcome: Outcome, *, publish: bool = True
         gateway.publish(outcome.result)
     if outcome.password_of:
         gateway.objects.delete(password_uri(gateway.settings.password_bucket, ref.key, outcome.password_of))
-    if outcome.source_to_delete:
-        source = StorageUri.parse(outcome.source_to_delete)
-        try:
-            gateway.objects.delete(source)
-            for mark in gateway.objects.under(gateway.object_names.reupload_mark(ref)):
-                gateway.objects.delete(source._replace(generation=int(mark.name.rpartition("-")[2])))
-        except Forbidden:
-            # A hold or a retention policy. Retrying would publish the outcome again every minute for a month.
-            log.error("source not deleted", execution_id=outcome.result.execution_id)
+    doomed = [outcome.source_to_delete] if outcome.source_to_delete else outcome.sources_to_delete
+    if doomed and not _delete_sources(gateway, ref, [StorageUri.parse(uri) for uri in doomed]):
+        # A hold or a retention policy. Retrying would publish the outcome again every minute for a month.
+        log.error("source not deleted", execution_id=outcome.result.execution_id)
+
+
+def _delete_sources(gateway: Gateway, ref: Ref, sources: list[StorageUri]) -> bool:
+    """Whether all are gone, with their second uploads. One that may not be deleted spares no other."""
+
+    def delete(uri: StorageUri) -> bool:
+        with suppress(Forbidden):
+            gateway.objects.delete(uri)
+            return True
+        return False
+
+    gone = side_by_side(delete, set(sources))
+    marks = (marked_reupload(blob.name) for blob in gateway.objects.under(gateway.object_names.reupload_marks(ref)))
+    reuploads = {sources[index]._replace(generation=generation) for index, generation in marks}
+    return all(gone + side_by_side(delete, reuploads))
 
 
 def _settle(
     gateway: Gateway, run: Run, result: Result, *, by: str, history: History, report: Report
 ) -> Outcome | Tombstone:
     accepted = run.accepted
-    deletes_source = accepted.delete_source and result.status is Status.SUCCEEDED
+    deletes = accepted.delete_source and result.status is Status.SUCCEEDED
+    doomed = [str(source.uri) for source in accepted.pinned] if deletes else []
     outcome = Outcome(
         result=result,
         settled_by=by,
         password_of=accepted.message_id if accepted.has_password else None,
-        source_to_delete=str(accepted.source_uri) if deletes_source else None,
+        source_to_delete=doomed[0] if doomed and accepted.request.source else None,
+        sources_to_delete=doomed if accepted.request.sources else [],
         published_at=accepted.published_at,
         accepted_at=accepted.accepted_at,
         settled_at=time.time(),

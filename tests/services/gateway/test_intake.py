@@ -20,7 +20,7 @@ SOURCE = "gs://acme-uploads/a.png"
         (b"[1]", "JSON object"),
         (b"[" * 50_000, "nested too deeply"),
         (b'{"id": "\\ud800"}', "UTF-8"),
-        (b" " * 100_000, "limit is 65,536"),
+        (b" " * 1_100_000, "limit is 1,048,576"),
         ({"source": SOURCE, "outputs": JPG}, "id: Field required"),
         ({"id": "x" * 2000, "source": SOURCE, "outputs": JPG}, "at most 256"),
     ],

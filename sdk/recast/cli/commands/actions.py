@@ -104,7 +104,7 @@ def _act(
     wait: bool = False,
 ) -> None:
     from recast.cli.progress import INTAKE_SECONDS, report
-    from recast.client.parallel import in_parallel
+    from recast.gcp.parallel import in_parallel
 
     ids = [target] if isinstance(target, str) else _chosen(client, action, target, yes)
     results = client.wait_many(

@@ -6,34 +6,33 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from recast.cli.folders import NO_FILES, check_sources, make_folder, read_assets
-from recast.cli.options import AssetsFolder, Include, Json, Password, Set, To, parse_outputs
+from recast.cli.folders import NO_FILES, check_merge, check_not_its_own_input, check_sources, make_folder, read_assets
+from recast.cli.options import AssetsFolder, Include, Json, Merge, Password, Set, To, formats_to_make, parse_outputs
 from recast.cli.printing import print_result
 from recast.errors import RecastError, RequestError
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
-    from recast.files.finding import Source
+    from recast.messages.output import Output
     from recast.messages.result import Result
     from recast_engines import Conversion
 
 
 def convert(
     files: Annotated[list[str], typer.Argument(metavar="FILE|DIR...", help="Files or folders.")],
-    to: To,
+    to: To = None,
     folder: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", file_okay=False, help="Where the outputs go.")
     ] = Path(),
     settings: Set = None,
+    merge: Merge = None,
     include: Include = None,
     assets_folder: AssetsFolder = None,
     password: Password = None,
@@ -43,17 +42,22 @@ def convert(
     """Convert files on this machine, with no pipeline.
 
     Example: recast convert report.docx scans/ --to pdf -o out
-    """
-    from tempfile import TemporaryDirectory
 
+    Example: recast convert letter.docx scans/ --merge claim.pdf -o out
+    """
     from recast.cli.progress import report
     from recast.files.finding import Finder
 
-    outputs = parse_outputs(to, settings)
+    outputs = parse_outputs(formats_to_make(to, merge), settings)
     check_sources(files, include, folder)
     if any(file.startswith("gs://") for file in files):
         raise typer.BadParameter("this converts files on this machine; for gs://, use `recast submit`")
     targets = [output.format for output in outputs]
+    if merge is not None:
+        check_merge(merge, assets_folder)
+        _prepare_engines(verbose)
+        print_result(result := _merge(files, merge, outputs, include or [], folder, password), as_json)
+        raise typer.Exit(result.error is not None)
     assets = read_assets(assets_folder, files, targets, folder)
     _prepare_engines(verbose)
     from recast.cli.converter_pool import ConverterPool
@@ -61,26 +65,62 @@ def convert(
     sources = list(Finder(targets, include or (), folder, pages_only=assets is not None).on_disk(files))
     if not sources:
         raise RecastError(NO_FILES)
+    with (
+        _working_in(folder) as (scratch, stop),
+        ConverterPool(sources, assets, outputs, password, scratch, stop).running() as futures,
+    ):
+        # In the order given, so that timing decides neither a name nor a line's place.
+        results = (
+            _keep(future.result, folder / source.folder, id=(name := _shown(source.location)), source=name)
+            for source, future in zip(sources, futures, strict=True)
+        )
+        if len(sources) == 1:
+            print_result(result := next(results), as_json)
+            raise typer.Exit(result.error is not None)
+        seen = report(results, lambda: len(sources), ["succeeded"], as_json)
+    raise typer.Exit("failed" in seen)
+
+
+def _merge(
+    files: list[str], name: str, outputs: list[Output], include: list[str], folder: Path, password: str | None
+) -> Result:
+    from recast.files.bundling import gather
+    from recast.files.finding import Finder, require_file
+    from recast.messages.limits import Limits
+    from recast.messages.request import bundle_file_name
+    from recast_engines import Engines, Source
+
+    targets = [output.format for output in outputs]
+    finder, bundle = Finder(targets, include, folder), bundle_file_name(name, targets)
+    members = gather(files, lambda location: finder.on_disk([location]), filtered=bool(include))
+    paths = [member.source.location for member in members]
+    check_not_its_own_input(bundle, finder, files, paths, folder)
+    with _working_in(folder) as (scratch, stop), Engines(Limits(), log_output=True) as engines:
+
+        def join() -> Conversion:
+            for path in paths:
+                require_file(path)
+            sources = [Source(path, _shown(path.name)) for path in paths]
+            return engines.convert(sources, outputs, scratch, name=bundle, password=password, stop=stop)
+
+        return _keep(join, folder, id=_shown(name), name=_shown(name), sources=list(map(_shown, paths)))
+
+
+@contextmanager
+def _working_in(folder: Path) -> Iterator[tuple[Path, threading.Event]]:
+    """Gives a scratch folder, and the event that says to stop."""
+    from tempfile import TemporaryDirectory
+
     make_folder(folder)
     try:
-        with (
-            _stop_on_signal() as stop,
-            # Beside the outputs, so that each appears whole, by a rename.
-            TemporaryDirectory(prefix=".recast-", dir=folder) as scratch,
-            ConverterPool(sources, assets, outputs, password, Path(scratch), stop).running() as futures,
-        ):
-            # In the order given, so that timing decides neither a name nor a line's place.
-            results = (_keep(*each, folder) for each in zip(sources, futures, strict=True))
-            if len(sources) == 1:
-                print_result(result := next(results), as_json)
-                raise typer.Exit(result.error is not None)
-            seen = report(results, lambda: len(sources), ["succeeded"], as_json)
+        # Beside the outputs, so that each appears whole, by a rename.
+        with _stop_on_signal() as stop, TemporaryDirectory(prefix=".recast-", dir=folder) as scratch:
+            yield Path(scratch), stop
     except BrokenPipeError:
         raise
     except OSError as error:  # such as a full disk, which the next file would meet too
         where = error.filename or folder
         raise RecastError(f"Could not write to {where}: {error.strerror or error}.") from error
-    raise typer.Exit("failed" in seen)
 
 
 def _prepare_engines(verbose: bool) -> None:
@@ -128,7 +168,11 @@ def _stop_on_signal() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def _keep(source: Source[Path], future: Future[Conversion], top: Path) -> Result:
+def _shown(path: Path | str) -> str:
+    return os.fsencode(path).decode(errors="replace")
+
+
+def _keep(converted: Callable[[], Conversion], folder: Path, **names: Any) -> Result:
     import filecmp
 
     from recast.files.saving import earlier_copy, save
@@ -136,15 +180,14 @@ def _keep(source: Source[Path], future: Future[Conversion], top: Path) -> Result
     from recast_engines import Refused
 
     def keep(file: File) -> File:
-        folder, made = top / source.folder, Path(str(file.path))
+        made = Path(str(file.path))
         if path := earlier_copy(folder / made.name, file.bytes, partial(filecmp.cmp, made, shallow=False)):
             made.unlink()
         return File.at(path or save(made, folder, made.name), file)
 
-    name = os.fsencode(source.location).decode(errors="replace")
-    result = partial(Result, id=name, source=name)
+    result = partial(Result, **names)
     try:
-        conversion = future.result()
+        conversion = converted()
     except RequestError as error:
         learnt = error.source_info if isinstance(error, Refused) else None
         return result(status=Status.FAILED, source_info=learnt, error=Failure.from_error(error))

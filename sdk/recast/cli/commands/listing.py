@@ -4,7 +4,7 @@ import typer
 
 from recast.cli.connecting import connect
 from recast.cli.options import Env, Json, Tenant
-from recast.cli.printing import printable
+from recast.cli.printing import bundle_of, printable
 from recast.cli.selecting import Batch, Labels, Since, Statuses, parse_selector
 
 
@@ -34,7 +34,7 @@ def list_requests(
                 print(found.model_dump_json())
                 continue
             name = found.id or (f"(message {found.message_id})" if found.message_id else "-")
-            notes = [found.error_code, found.batch and f"batch {found.batch}"]
+            notes = [found.error_code, bundle_of(found.source_count), found.batch and f"batch {found.batch}"]
             notes += [f"{key}={value}" for key, value in found.labels.items()]
             when = f"{found.changed_at.astimezone():%Y-%m-%d %H:%M:%S}"
             print(printable("  ".join([when, f"{found.status:<9}", name, *filter(None, notes)])))

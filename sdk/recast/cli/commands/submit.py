@@ -6,36 +6,39 @@ import json
 import shlex
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from recast.cli.connecting import connect
-from recast.cli.folders import NO_FILES, check_sources, make_folder, read_assets
+from recast.cli.folders import NO_FILES, check_merge, check_not_its_own_input, check_sources, make_folder, read_assets
 from recast.cli.options import (
     AssetsFolder,
     Env,
     Include,
     Json,
+    Merge,
     Password,
     Set,
     Tenant,
     To,
     Wait,
+    formats_to_make,
     parse_outputs,
     parse_pairs,
     parse_time,
     parse_wanted,
 )
-from recast.cli.printing import print_result, printable
+from recast.cli.printing import bundle_of, print_result, printable
 from recast.errors import RecastError, RequestError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable, Sequence
 
     from recast.client.bucket_sources import AnySource
     from recast.client.pipeline import Pipeline
     from recast.client.sending import Options
+    from recast.client.submission import Submission
     from recast.files.assets import Assets
     from recast.messages.request import Request
 
@@ -46,14 +49,15 @@ def submit(
     sources: Annotated[
         list[str], typer.Argument(metavar="FILE|DIR|gs://...", help="Files, folders, objects or prefixes/.")
     ],
-    to: To,
+    to: To = None,
     settings: Set = None,
+    merge: Merge = None,
     wait: Wait = False,
     out: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="DIR", file_okay=False, help="Wait, and download here."),
     ] = None,
-    id: Annotated[str | None, typer.Option(help="Of one file's request. Made up if not given.")] = None,
+    id: Annotated[str | None, typer.Option(help="Of one file's or bundle's request. Made up if not given.")] = None,
     bulk: Annotated[bool, typer.Option("--bulk", help="Use the bulk queue.")] = False,
     include: Include = None,
     assets_folder: AssetsFolder = None,
@@ -78,13 +82,17 @@ def submit(
     Example: recast submit invoice.docx --to pdf --wait -o out
 
     Example: recast submit scans --include '*.jpg' --to webp --bulk -o out
+
+    Example: recast submit letter.docx gs://uploads/scans/ --merge claim.pdf -o out
     """
     from recast.cli.progress import INTAKE_SECONDS, report
     from recast.client.bucket_sources import find, is_many, parsed, with_slash
     from recast.client.sending import draft, send
-    from recast.client.sending_many import not_sent
-    from recast.gcp.cloud import PLATFORM_ERRORS
+    from recast.client.sending_bundle import as_bundle, bundle_for, members_of, send_bundle
+    from recast.files.finding import Finder
+    from recast.gcp.parallel import side_by_side
 
+    to = formats_to_make(to, merge)
     outputs = (
         parse_wanted(to, settings) if via else parse_outputs(to, settings)
     )  # a remote has its own formats
@@ -100,17 +108,31 @@ def submit(
     }
     try:
         unsent = draft(outputs, options if id is None else {**options, "id": id})
+        if merge is not None:
+            check_merge(merge, assets_folder)
+            unsent = as_bundle(unsent, merge)
         for source in sources:
             if source.startswith("gs://"):
                 parsed(source)
     except RequestError as error:
         raise typer.BadParameter(printable(error.message)) from None
     check_sources(sources, include, out)
-    assets = read_assets(assets_folder, sources, [output.format for output in unsent.outputs], out)
+    targets = [output.format for output in unsent.outputs]
+    assets = read_assets(assets_folder, sources, targets, out)
     wait = wait or out is not None
 
     with connect(env, tenant) as client:
-        sources = [with_slash(client.pipeline.objects, source) for source in sources]
+        sources = side_by_side(partial(with_slash, client.pipeline.objects), sources)
+        if merge is not None:
+            members = members_of(client.pipeline, unsent, sources, include or (), out)
+            locations = [member.source.location for member in members]
+            if out:
+                check_not_its_own_input(unsent.file_name, Finder(targets, include or ()), sources, locations, out)
+            bundle = partial(bundle_for, client.pipeline, unsent, members, id)
+            if dry_run:
+                _show_bundle(bundle().request, locations, as_json)
+                return
+            _send_one(lambda: send_bundle(client.pipeline, bundle()), id or merge, wait, out, as_json)
         many = len(sources) > 1 or is_many(sources[0]) or bool(include)
         if many and id is not None:
             raise typer.BadParameter("it names one file's request; for many, use --batch", param_hint="--id")
@@ -119,23 +141,11 @@ def submit(
         )
         if dry_run:
             raise typer.Exit(_show(client.pipeline, unsent, found(), assets, many, id, as_json))
+        if not many:
+            sending = partial(send, client.pipeline, unsent, sources[0], id, assets)
+            _send_one(sending, id or sources[0], wait, out, as_json)
         if out:
             make_folder(out)
-        if not many:
-            try:
-                submission = send(client.pipeline, unsent, sources[0], id, assets)
-            except RequestError as error:
-                print_result(not_sent(id or sources[0], error), as_json)
-                raise typer.Exit(1) from None
-            try:
-                result = submission.wait(None) if wait else submission.accepted(INTAKE_SECONDS)
-                result = result.downloaded(out, reuse=True) if out else result
-            except (KeyboardInterrupt, OSError, *PLATFORM_ERRORS):
-                said = f"recast: The request was sent; see `recast status {shlex.quote(submission.id)}`."
-                typer.echo(printable(said), err=True)
-                raise
-            print_result(result, as_json)
-            raise typer.Exit(result.status not in GOOD)
         results = client.wait_many(
             client.submit_many(
                 sources, outputs, include=include or (), exclude=out, assets=assets_folder, **options
@@ -152,6 +162,39 @@ def submit(
     if not seen:
         raise RecastError(NO_FILES)
     raise typer.Exit(any(status not in GOOD for status in seen))
+
+
+def _send_one(send: Callable[[], Submission], name: str, wait: bool, out: Path | None, as_json: bool) -> NoReturn:
+    from recast.cli.progress import INTAKE_SECONDS
+    from recast.client.sending_many import not_sent
+    from recast.gcp.cloud import PLATFORM_ERRORS
+
+    if out:
+        make_folder(out)
+    try:
+        submission = send()
+    except RequestError as error:
+        print_result(not_sent(name, error), as_json)
+        raise typer.Exit(1) from None
+    try:
+        result = submission.wait(None) if wait else submission.accepted(INTAKE_SECONDS)
+        result = result.downloaded(out, reuse=True) if out else result
+    except (KeyboardInterrupt, OSError, *PLATFORM_ERRORS):
+        said = f"recast: The request was sent; see `recast status {shlex.quote(submission.id)}`."
+        typer.echo(printable(said), err=True)
+        raise
+    print_result(result, as_json)
+    raise typer.Exit(result.status not in GOOD)
+
+
+def _show_bundle(request: Request, locations: Sequence[object], as_json: bool) -> None:
+    sources = list(map(str, locations))
+    if as_json:
+        fields = request.model_dump(mode="json", exclude_defaults=True, exclude={"password"})
+        print(json.dumps(fields | {"sources": sources}))
+    else:
+        print("\n".join(printable(f"{number}. {source}") for number, source in enumerate(sources, 1)))
+    typer.echo(f"One {bundle_of(len(sources))} to submit. Nothing was sent.", err=True)
 
 
 def _show(

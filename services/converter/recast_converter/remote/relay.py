@@ -107,7 +107,7 @@ class _Relay:
     def _paths(self) -> list[Path]:
         folder = self._attempt.folder / "outputs"
         folder.mkdir(exist_ok=True)
-        stem = naming.split(self._request.source_uri.file_name)[0]
+        stem = naming.split(self._request.file_name)[0]
         wanted = [(output.format, [None]) for output in self._request.outputs]
         return [folder / name for (name,) in naming.output_names(stem, wanted)]
 
@@ -129,7 +129,7 @@ class _Relay:
             return asyncio.run(self._in_time(call.poll(location)))
         stated = output.model_dump(exclude_none=True).items()
         fields = {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in stated}
-        source, name = self._attempt.download(), naming.storable(self._request.source_uri.file_name)
+        [source], name = self._attempt.download(), naming.storable(self._request.file_name)
         return asyncio.run(self._in_time(call.submit(source, name, fields)))
 
     async def _in_time(self, call: Coroutine[Any, Any, NotYet | None]) -> NotYet | None:

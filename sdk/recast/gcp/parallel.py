@@ -1,7 +1,7 @@
 """Running many calls side by side, in bounded memory."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -22,3 +22,8 @@ def in_parallel(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
             yield started.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def side_by_side(function: Callable[[A], B], items: Collection[A]) -> list[B]:
+    """Every answer, in order. A single item takes no thread."""
+    return list(in_parallel(function, items) if len(items) > 1 else map(function, items))

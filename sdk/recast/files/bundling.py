@@ -1,0 +1,80 @@
+"""Which files a bundle holds, and in what order, for both `convert` and `submit`."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Generic
+
+from recast import formats
+from recast.errors import ErrorCode, RequestError
+from recast.files.finding import L, Location, Source
+from recast.files.naming import split
+from recast.messages.request import MAX_SOURCES
+
+# A mapping has the file as its `uri`, and may have a `title` and `pages`.
+Listed = Location | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Member(Generic[L]):
+    source: Source[L]
+    details: Mapping[str, Any]  # its title and pages, still unchecked
+
+
+def gather(
+    listed: Listed | Iterable[Listed], find: Callable[[str], Iterable[Source[L]]], *, filtered: bool
+) -> list[Member[L]]:
+    """In the order given, with each folder's files in natural order. `filtered` allows a folder to give none."""
+    entries = [listed] if isinstance(listed, str | os.PathLike | Mapping) else list(listed)
+    members: list[Member[L]] = []
+    for entry in entries:
+        details = dict(entry) if isinstance(entry, Mapping) else {"uri": entry}
+        if not isinstance(location := details.pop("uri", None), str | os.PathLike):
+            raise _invalid("Each source must be a path, a gs:// URI, or a mapping with one as its `uri`.")
+        location = os.fspath(location)
+        if len(entries) > 1 and Path(location).name.startswith("~$"):  # a shell's `*.docx` brings lock files
+            continue
+        found = sorted(islice(find(location), MAX_SOURCES + 1), key=lambda source: natural(source.name))
+        if not (found or filtered):
+            raise _invalid(f"No file was found in {location}.")
+        if len(found) > 1 and details:
+            raise _invalid(f"{location} holds several files, and a title or pages are for one.")
+        for source in found:
+            if source.problem:
+                raise source.problem
+            members.append(Member(source, details))
+        if len(members) > MAX_SOURCES:
+            raise _invalid(f"A bundle holds at most {MAX_SOURCES} files, and these are more. Make several.")
+    if not members:
+        raise _invalid("No file was found to merge.")
+    return members
+
+
+def natural(path: str) -> list[tuple[list[str | int], str]]:
+    """Orders `scan.jpg`, `Scan 2.jpg` and `scan 10.jpg` as a person would."""
+
+    def words(name: str) -> list[str | int]:
+        pieces = re.split("([0-9]+)", name.removesuffix(f".{split(name)[1]}").casefold())
+        return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+
+    return [(words(name), name) for name in path.split("/")]
+
+
+def is_output(name: str, bundle: str, targets: Iterable[str]) -> bool:
+    """Whether a bundle with the file name `bundle` makes a file of this name."""
+    endings = (rf"(-[0-9]+)?\.{each}" if each in formats.IMAGES else rf"\.{each}" for each in targets)
+    return any(re.fullmatch(re.escape(split(bundle)[0]) + ending, name) for ending in endings)
+
+
+def own_input(output: object) -> RequestError:
+    return _invalid(
+        f"{output} would be both an output and a source of this bundle. "
+        "Give the bundle another name, or put its outputs in another folder."
+    )
+
+
+def _invalid(message: str) -> RequestError:
+    return RequestError(ErrorCode.INVALID_REQUEST, message)
