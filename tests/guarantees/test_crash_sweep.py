@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pytest
 
 from recast_local.errors import ApiError
-from tests.support.flows import FLOWS, job, rejected, remote, service
+from tests.support.flows import FLOWS, bundle, job, rejected, remote, service
 
 pytestmark = pytest.mark.timeout(400)
 
@@ -134,9 +134,15 @@ def inject(rig, photo, flow, call, fault, lead):
 
 
 def own_writes(rig, photo, flow):
-    """The writes that a job or a remote shares with a plain run get their other faults there."""
-    shared = plan(rig, photo, service) if flow in (job, remote) else ()
+    """The writes that a job, a remote or a bundle shares with a plain run get their other faults there."""
+    shared = plan(rig, photo, service) if flow in (job, remote, bundle) else ()
     return [call for call in plan(rig, photo, flow) if call.writes and call not in shared]
+
+
+def own_calls(rig, photo, flow):
+    """A bundle differs from a plain run only in how it reaches its sources."""
+    calls = plan(rig, photo, flow)
+    return [call for call in calls if flow is not bundle or call not in plan(rig, photo, service)]
 
 
 def break_each(rig, photo, flow, faults):
@@ -149,7 +155,7 @@ def break_each(rig, photo, flow, faults):
 @pytest.mark.parametrize("flow", FLOWS)
 def test_a_crash_at_any_call_changes_nothing(rig, photo, flow):
     """A crash before a write leaves what the crash at the call before it left, so a write takes effect."""
-    faults = dict.fromkeys(plan(rig, photo, flow), fails_before)
+    faults = dict.fromkeys(own_calls(rig, photo, flow), fails_before)
     break_each(rig, photo, flow, faults | dict.fromkeys(own_writes(rig, photo, flow), fails_after))
 
 

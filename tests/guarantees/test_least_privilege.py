@@ -32,6 +32,10 @@ def own_bucket(rig, photo):
         rig.owner.upload(photo, StorageUri.parse(source).name, bucket="acme-uploads")
 
 
+def bundle(rig, photo):
+    flows.bundle(rig, photo, lambda: None, buckets=(None, "acme-uploads"))
+
+
 def crashed_job(rig, photo):
     with rig.faulty("converter=timeout", "job=crash"):
         rig.app.convert(photo, "jpg")
@@ -68,7 +72,7 @@ def job(rig, photo):
     flows.job(rig, photo, lambda: None)
 
 
-USES = (consume, convert_and_erase, own_bucket, operate, remote, failing_remote, crashed_job, job)
+USES = (consume, convert_and_erase, own_bucket, bundle, operate, remote, failing_remote, crashed_job, job)
 
 
 def test_removing_any_grant_gets_a_call_refused(rig, photo, monkeypatch):

@@ -5,7 +5,7 @@ import json
 from recast import formats
 from recast_local.errors import ApiError
 from tests.engines import clips, samples
-from tests.support.flows import FLOWS, LABEL, PASSWORD, publish_request
+from tests.support.flows import FLOWS, LABEL, PASSWORD, publish_bundle, publish_request
 
 CONTENT = "Zebulon"
 
@@ -29,6 +29,8 @@ def test_no_id_name_label_or_password_is_in_an_execution_or_a_log(rig, photo, tm
         publish_request(rig, photo)
         rig.at_rest()
     publish_request(rig, damaged)
+    publish_bundle(rig, damaged)
+    publish_bundle(rig, photo, sources=["gs://acme-uploads/private-name.png"])
     publish_request(rig, photo, source="gs://acme-uploads/private-name.png")
     publish_request(rig, photo, outputs=[{"format": "exe"}])
     publish_request(rig, photo, password=[PASSWORD])

@@ -7,7 +7,7 @@ import pytest
 
 from recast.ledger.object_names import key_of
 from recast_local.apis.storage.objects import _hashes
-from tests.support.flows import LABEL, check_erased, outcomes, publish_request, statuses
+from tests.support.flows import LABEL, check_erased, outcomes, publish_bundle, publish_request, statuses
 from tests.support.pipeline import PATIENCE, new_id, run_cli
 
 NEWER = {
@@ -72,6 +72,19 @@ def test_such_a_request_can_be_cancelled_and_erased(rig, photo):
         assert rig.app.client.erase(request["id"]).wait(PATIENCE).status == "erased"
 
     check_erased(rig, request)
+
+
+def test_a_newer_bundle_fails_cleanly_and_an_erase_reaches_its_sources(rig, photo):
+    with rig.app.paused(rig.app.resources["queues"]["interactive"]):
+        request, sources = publish_bundle(rig, photo)
+        rig.taken_in()
+        stored = json.loads(rig.stored(request["id"])["ledger"][f"requests/{key_of(request['id'])}/request"])
+        make_newer(rig, request, "sparkle")
+
+    assert stored["source"] is None and "source" not in stored["request"], "an older reader would convert it"
+    assert "newer Recast" in outcomes(rig, request["id"])[1]["error"]["message"]
+    assert rig.app.client.erase(request["id"]).wait(PATIENCE).status == "erased"
+    assert not any(map(rig.app.exists, sources))
 
 
 NEWER_RESULT = {

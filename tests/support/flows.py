@@ -8,7 +8,7 @@ from PIL import Image
 from recast.client import intercepting
 from recast.ledger.listing import Selector
 from recast.messages.storage_uri import StorageUri
-from tests.support.pipeline import PATIENCE, new_id, until
+from tests.support.pipeline import PATIENCE, new_id, pdf_pages, until
 
 PASSWORD = "correct-horse-battery"
 LABEL = "private-label"
@@ -25,6 +25,20 @@ def publish_request(rig, photo, bucket=None, **fields):
     }
     rig.app.publish(request)
     return request
+
+
+def publish_bundle(rig, photo, buckets=(None, None), **fields):
+    """The first source is listed twice."""
+    first, second = (rig.owner.upload(photo, bucket=bucket) for bucket in buckets)
+    request = {
+        "id": new_id(),
+        "name": "private-name",
+        "sources": [first, {"uri": second, "title": "private-name", "pages": "1"}, first],
+        "outputs": [{"format": "pdf"}],
+        **fields,
+    }
+    rig.app.publish(request)
+    return request, [first, second]
 
 
 def await_running(rig, gate, request):
@@ -195,6 +209,15 @@ def resent(rig, photo, arm):
     check_success(rig, request, "service")
 
 
+def bundle(rig, photo, arm, buckets=(None, None)):
+    arm()
+    request, sources = publish_bundle(rig, photo, buckets)
+    event = outcomes(rig, request["id"])[1]
+    assert event["status"] == "succeeded", event
+    assert len(pdf_pages(rig.app.content(event["outputs"][0]["files"][0]["uri"]))) == 3
+    assert not any(map(rig.owner.exists, sources)), "the tenant has deleteSource"
+
+
 def rejected(rig, photo, arm):
     arm()
     request = publish_request(rig, photo, via="unknown")
@@ -218,5 +241,6 @@ FLOWS = (
     overtaken,
     intercepted,
     resent,
+    bundle,
     rejected,
 )

@@ -30,7 +30,9 @@ def check_sources(sources: list[str], include: list[str] | None, output: Path | 
 
 def check_merge(name: str, assets: str | None) -> None:
     if not name.strip() or "/" in name:
-        raise typer.BadParameter("give a name such as claim.pdf, and its folder with -o", param_hint="--merge")
+        raise typer.BadParameter(
+            "give a name such as claim.pdf, and its folder with -o", param_hint="--merge"
+        )
     if assets is not None:
         raise typer.BadParameter("with --merge, list a zip of the page and its files", param_hint="--assets")
 
@@ -38,18 +40,13 @@ def check_merge(name: str, assets: str | None) -> None:
 def check_not_its_own_input(
     bundle: str, finder: Finder, sources: list[str], found: Iterable[object], output: Path
 ) -> None:
-    """Neither an earlier run's output that a shell's `*.pdf` brought along, nor one that a rerun would find."""
-    from recast.files.bundling import is_output, own_input
-    from recast.files.naming import split
+    from recast.files.bundling import refuse_folder_of_outputs, refuse_own_outputs
 
     folder = os.path.realpath(output)
-    there = [each.name for each in found if isinstance(each, Path) and os.path.realpath(each.parent) == folder]
     if folder in map(os.path.realpath, sources):
-        coming = (f"{split(bundle)[0]}.{target}" for target in finder.targets)
-        there += [name for name in coming if finder.includes((name,))]
-    for name in there:
-        if is_output(name, bundle, finder.targets):
-            raise own_input(output / name)
+        refuse_folder_of_outputs(bundle, finder, f"{output}/")
+    there = (path for path in found if isinstance(path, Path) and os.path.realpath(path.parent) == folder)
+    refuse_own_outputs(bundle, finder.targets, f"{output}/", (path.name for path in there))
 
 
 def read_assets(

@@ -33,6 +33,8 @@ def print_result(result: Result, as_json: bool) -> None:
         )
     for output in result.outputs:
         lines += [f"  {file.path or file.uri} ({_facts(file)})" for file in output.files]
+        if output.error:
+            lines.append(f"  no {output.format} ({output.error.code}): {output.error.message}")
         if output.ocr_pages:
             lines.append(f"  pages read by OCR for the {output.format}: {output.ocr_pages}")
     lines += [f"  warning {warning.code}: {warning.message}" for warning in result.warnings]

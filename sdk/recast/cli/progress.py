@@ -38,6 +38,7 @@ def report(
                     or counts.total() <= SHOWN_IN_FULL
                     or result.status not in good
                     or result.warnings
+                    or result.lacks_an_output
                     or (result.erasure and result.erasure.outputs_left)
                 ):
                     print_result(result, as_json)

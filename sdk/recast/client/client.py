@@ -10,7 +10,6 @@ from google.auth.credentials import Credentials
 
 from recast.client.bucket_sources import find
 from recast.client.events import deliveries
-from recast.gcp.parallel import in_parallel
 from recast.client.pipeline import Pipeline
 from recast.client.results import ClientResult
 from recast.client.sending import Options, Wanted, assets_for, draft, publish_action, send
@@ -22,6 +21,7 @@ from recast.client.waiting_many import answers
 from recast.files.bundling import Listed
 from recast.files.finding import Location
 from recast.gcp.environment import Environment
+from recast.gcp.parallel import in_parallel
 from recast.tracing.model import Trace
 from recast.tracing.steps import trace_of
 

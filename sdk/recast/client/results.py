@@ -48,8 +48,10 @@ class ClientResult(Result):
             return list(pool.map(lambda file: self._fetch(file, Path(folder), reuse), self.files))
 
     def read(self, file: File | None = None) -> bytes:
-        """The content of one of `files`, by default the first."""
+        """The content of one of `files`, by default the first output's first."""
         self._require_success()
+        if file is None and (error := self.outputs[0].error):  # the next output's file would be a surprise
+            raise RequestError(error.code, f"The {self.outputs[0].format} was not made: {error.message}")
         uri = StorageUri.parse((file or self.files[0]).uri)
         if found := self._objects.read(uri):
             return found[0]

@@ -143,7 +143,9 @@ def _upload(pipeline: Pipeline, request: Request, uploads: Mapping[StorageUri, P
             raise unreadable(file, error) from None
 
     # One listing spares a rerun the files that arrived before it was interrupted.
-    listed = pipeline.objects.under(pipeline.object_names.folder(key_of(request.id))) if request.sources else ()
+    listed = (
+        pipeline.objects.under(pipeline.object_names.folder(key_of(request.id))) if request.sources else ()
+    )
     stored = {blob.name for blob in listed}
     side_by_side(write, [uri for uri in uploads if uri.name not in stored])
 

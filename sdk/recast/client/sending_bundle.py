@@ -1,16 +1,16 @@
 """Sending many files as one bundle."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from recast.client.bucket_sources import find
+from recast.client.bucket_sources import AnySource, find
 from recast.client.pipeline import Pipeline
 from recast.client.sending import DRAFT_SOURCE, completed, publish_request, upload_uri
 from recast.client.sending_many import content_of, derived_id, replay_if_it_may_help
 from recast.client.submission import Submission
-from recast.files.bundling import Listed, Member, gather, is_output, own_input
-from recast.files.finding import Location
+from recast.files.bundling import Listed, Member, gather, refuse_folder_of_outputs, refuse_own_outputs
+from recast.files.finding import Finder, Location
 from recast.gcp.parallel import side_by_side
 from recast.ledger.object_names import key_of
 from recast.ledger.records import Run
@@ -38,14 +38,25 @@ def members_of(
     include: Sequence[str],
     exclude: Location | None,
 ) -> list[AnyMember]:
-    members = gather(
-        sources, lambda each: find(pipeline.objects, unsent, each, include, exclude), filtered=bool(include)
+    targets, destination = [output.format for output in unsent.outputs], unsent.destination or ""
+
+    def found(location: str) -> Iterator[AnySource]:
+        prefix = location.removesuffix("/") + "/"
+        if prefix == destination:
+            refuse_folder_of_outputs(unsent.file_name, Finder(targets, include), destination)
+        # Earlier outputs are passed over only in a destination that lies within the prefix.
+        within = destination != prefix and destination.startswith(prefix)
+        request = unsent if within else unsent.model_copy(update={"destination": None})
+        return find(pipeline.objects, request, location, include, exclude)
+
+    members = gather(sources, found, filtered=bool(include))
+    beside_outputs = (
+        uri.file_name
+        for member in members
+        if isinstance(uri := member.source.location, StorageUri)
+        and f"gs://{uri.bucket}/{uri.name}" == destination + uri.file_name
     )
-    folder = unsent.destination and StorageUri.parse(unsent.destination)
-    for uri in (member.source.location for member in members):
-        in_folder = folder and isinstance(uri, StorageUri) and uri[:2] == (folder / uri.file_name)[:2]
-        if in_folder and is_output(Path(uri.name).name, unsent.file_name, [o.format for o in unsent.outputs]):
-            raise own_input(uri)
+    refuse_own_outputs(unsent.file_name, targets, destination, beside_outputs)
     return members
 
 
@@ -70,7 +81,6 @@ def send_bundle(pipeline: Pipeline, bundle: Bundle) -> Submission:
     """A rerun publishes again, since only the gateway may be able to see that an object has changed."""
     request = bundle.request
     known = pipeline.ledger.current(key_of(request.id))
-    if bundle.has_derived_id and isinstance(known, Run):
-        if replay := replay_if_it_may_help(pipeline, request, pipeline.statuses.outcome_of(known)):
-            return replay
-    return publish_request(pipeline, request, bundle.uploads, known)
+    ended = pipeline.statuses.outcome_of(known) if bundle.has_derived_id and isinstance(known, Run) else None
+    replay = replay_if_it_may_help(pipeline, request, ended)
+    return replay or publish_request(pipeline, request, bundle.uploads, known)

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
-from recast.gcp.parallel import THREADS
 from recast.client.results import ClientResult
 from recast.client.submission import Submission
 from recast.client.waiting import Patience, Pause
 from recast.errors import RequestError
 from recast.files.finding import Location
+from recast.gcp.parallel import THREADS
 from recast.messages.result import Failure, Status
 
 MOST_UNANSWERED = 1000

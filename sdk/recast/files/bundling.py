@@ -10,7 +10,7 @@ from typing import Any, Generic
 
 from recast import formats
 from recast.errors import ErrorCode, RequestError
-from recast.files.finding import L, Location, Source
+from recast.files.finding import Finder, L, Location, Source
 from recast.files.naming import split
 from recast.messages.request import MAX_SOURCES
 
@@ -27,7 +27,7 @@ class Member(Generic[L]):
 def gather(
     listed: Listed | Iterable[Listed], find: Callable[[str], Iterable[Source[L]]], *, filtered: bool
 ) -> list[Member[L]]:
-    """In the order given, with each folder's files in natural order. `filtered` allows a folder to give none."""
+    """In the order given, and a folder's files in natural order. If `filtered`, a folder may give none."""
     entries = [listed] if isinstance(listed, str | os.PathLike | Mapping) else list(listed)
     members: list[Member[L]] = []
     for entry in entries:
@@ -63,17 +63,21 @@ def natural(path: str) -> list[tuple[list[str | int], str]]:
     return [(words(name), name) for name in path.split("/")]
 
 
-def is_output(name: str, bundle: str, targets: Iterable[str]) -> bool:
-    """Whether a bundle with the file name `bundle` makes a file of this name."""
-    endings = (rf"(-[0-9]+)?\.{each}" if each in formats.IMAGES else rf"\.{each}" for each in targets)
-    return any(re.fullmatch(re.escape(split(bundle)[0]) + ending, name) for ending in endings)
+def refuse_own_outputs(bundle: str, targets: Iterable[str], folder: str, names: Iterable[str]) -> None:
+    """`names` are of sources in the outputs' `folder`, where a shell's `*.pdf` finds an earlier run's."""
+    endings = "|".join(rf"(-[0-9]+)?\.{each}" if each in formats.IMAGES else rf"\.{each}" for each in targets)
+    for name in names:
+        if re.fullmatch(f"{re.escape(split(bundle)[0])}({endings})", name):
+            raise _invalid(
+                f"{folder}{name} would be both an output and a source of this bundle. "
+                "Put the outputs in another folder, or leave that file out."
+            )
 
 
-def own_input(output: object) -> RequestError:
-    return _invalid(
-        f"{output} would be both an output and a source of this bundle. "
-        "Give the bundle another name, or put its outputs in another folder."
-    )
+def refuse_folder_of_outputs(bundle: str, finder: Finder, folder: str) -> None:
+    """For a `folder` of sources that also gets the outputs, unless a second run would pass over them."""
+    names = (f"{split(bundle)[0]}.{target}" for target in finder.targets)
+    refuse_own_outputs(bundle, finder.targets, folder, (name for name in names if finder.includes((name,))))
 
 
 def _invalid(message: str) -> RequestError:

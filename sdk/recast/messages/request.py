@@ -80,10 +80,17 @@ class Request(Input):
 
     id: Name = Field(description="Chosen by the app. Sending the same request again is harmless.")
     source: ObjectUri | None = Field(None, description="gs://bucket/name, optionally ending in #generation.")
-    sources: list[Annotated[Part, BeforeValidator(_as_part, json_schema_input_type=str | Part)]] | None = Field(
-        None, min_length=1, max_length=MAX_SOURCES, description="In place of `source`: files to join, in order."
+    sources: list[Annotated[Part, BeforeValidator(_as_part, json_schema_input_type=str | Part)]] | None = (
+        Field(
+            None,
+            min_length=1,
+            max_length=MAX_SOURCES,
+            description="In place of `source`: files to join, in order.",
+        )
     )
-    name: Name | None = Field(None, description='What a bundle\'s outputs are named after; "bundle" if unset.')
+    name: Name | None = Field(
+        None, description='What a bundle\'s outputs are named after; "bundle" if unset.'
+    )
     via: Name | None = Field(None, description="The remote that converts it, in place of the engines.")
     outputs: list[Output] = Field(min_length=1, max_length=MAX_OUTPUTS)
     priority: Priority = "interactive"
@@ -104,6 +111,11 @@ class Request(Input):
             raise ValueError("name: is for a bundle, and the outputs of one `source` are named after it")
         if self.sources and self.via:
             raise ValueError("via: a remote converts one `source`, and cannot join `sources`")
+        if self.via and any(output.optional for output in self.outputs):
+            raise ValueError(
+                "via: an output cannot be `optional`, since a remote's refusal does not say that the source "
+                "lacks it. Send a request for each output"
+            )
         return self
 
     @field_validator("outputs", mode="wrap")
@@ -144,7 +156,7 @@ class Request(Input):
     @property
     def parts(self) -> list[Part]:
         """Its sources. A single one is a list of one."""
-        return self.sources or [Part.model_construct(uri=self.source)]
+        return self.sources or [Part(uri=str(self.source))]
 
     @property
     def source_uris(self) -> list[StorageUri]:

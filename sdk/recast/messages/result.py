@@ -139,6 +139,11 @@ class Result(Record):
         return [file for output in self.outputs for file in output.files]
 
     @property
+    def lacks_an_output(self) -> bool:
+        """Whether an `optional` output could not be made."""
+        return any(output.error for output in self.outputs)
+
+    @property
     def source_count(self) -> int | None:
         """Of a bundle."""
         return len(self.sources or self.source_generations or ()) or None

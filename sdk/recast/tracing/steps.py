@@ -60,7 +60,9 @@ def trace_of(statuses: Statuses, environment: Environment, id: str) -> Trace:
 
 
 def _trace(result: Result, steps: list[TraceStep], **details: Any) -> Trace:
-    return Trace.model_validate({**dict(result), "source_count": result.source_count, "steps": steps, **details})
+    return Trace.model_validate(
+        {**dict(result), "source_count": result.source_count, "steps": steps, **details}
+    )
 
 
 def _early_steps(

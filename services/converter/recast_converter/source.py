@@ -23,7 +23,9 @@ def read_password(converter: Converter, run: Run) -> str | None:
     return found[0].decode() if found else None
 
 
-def download_sources(converter: Converter, run: Run, folder: Path, check: Callable[[int], None]) -> list[Path]:
+def download_sources(
+    converter: Converter, run: Run, folder: Path, check: Callable[[int], None]
+) -> list[Path]:
     """`check` is told of sizes that the sources are known to reach together, and raises to stop."""
     accepted, objects, sources = run.accepted, converter.objects, run.accepted.pinned
     if missing := [named for named, pin in dict.fromkeys(sources) if pin is None]:

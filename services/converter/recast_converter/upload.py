@@ -12,11 +12,13 @@ from recast.ledger.object_names import OWNER
 from recast.ledger.records import Run
 from recast.messages.result import File, OutputFiles
 from recast.messages.storage_uri import StorageUri
+from recast.messages.warnings import shortened
 from recast_converter.context import Converter
 
 # A result passes through the workflow, whose variables are limited to 512 KB.
 MAX_LISTED_FILES = 100
 MAX_LISTED_BYTES = 32_000
+OUTPUT_ERROR_BYTES = 1_000
 PARALLEL_UPLOADS = 8
 
 
@@ -66,7 +68,10 @@ def _with_manifests(converter: Converter, run: Run, outputs: list[OutputFiles]) 
     listed, files_left, bytes_left = [], MAX_LISTED_FILES, MAX_LISTED_BYTES
     for number, output in enumerate(outputs, 1):
         size = len(json.dumps(output.model_dump()))  # at its longest, with all but ASCII escaped
-        if len(output.files) <= files_left and size <= bytes_left:
+        if error := output.error:  # never in a manifest, since the gateway acts on it
+            short = error.model_copy(update={"message": shortened(error.message, OUTPUT_ERROR_BYTES)})
+            listed.append(OutputFiles(format=output.format, files=[], error=short))
+        elif len(output.files) <= files_left and size <= bytes_left:
             files_left -= len(output.files)
             bytes_left -= size
             listed.append(output)

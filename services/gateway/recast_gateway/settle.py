@@ -77,7 +77,9 @@ def _delete_sources(gateway: Gateway, ref: Ref, sources: list[StorageUri]) -> bo
         return False
 
     gone = side_by_side(delete, set(sources))
-    marks = (marked_reupload(blob.name) for blob in gateway.objects.under(gateway.object_names.reupload_marks(ref)))
+    marks = (
+        marked_reupload(blob.name) for blob in gateway.objects.under(gateway.object_names.reupload_marks(ref))
+    )
     reuploads = {sources[index]._replace(generation=generation) for index, generation in marks}
     return all(gone + side_by_side(delete, reuploads))
 
@@ -86,7 +88,8 @@ def _settle(
     gateway: Gateway, run: Run, result: Result, *, by: str, history: History, report: Report
 ) -> Outcome | Tombstone:
     accepted = run.accepted
-    deletes = accepted.delete_source and result.status is Status.SUCCEEDED
+    # A source outlives an optional output that was not made, since it may hold what no other output does.
+    deletes = accepted.delete_source and result.status is Status.SUCCEEDED and not result.lacks_an_output
     doomed = [str(source.uri) for source in accepted.pinned] if deletes else []
     outcome = Outcome(
         result=result,

@@ -14,8 +14,25 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from recast.cli.folders import NO_FILES, check_merge, check_not_its_own_input, check_sources, make_folder, read_assets
-from recast.cli.options import AssetsFolder, Include, Json, Merge, Password, Set, To, formats_to_make, parse_outputs
+from recast.cli.folders import (
+    NO_FILES,
+    check_merge,
+    check_not_its_own_input,
+    check_sources,
+    make_folder,
+    read_assets,
+)
+from recast.cli.options import (
+    AssetsFolder,
+    Include,
+    Json,
+    Merge,
+    Password,
+    Set,
+    To,
+    formats_to_make,
+    parse_outputs,
+)
 from recast.cli.printing import print_result
 from recast.errors import RecastError, RequestError
 

@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from recast.cli.connecting import connect
-from recast.cli.folders import NO_FILES, check_merge, check_not_its_own_input, check_sources, make_folder, read_assets
+from recast.cli.folders import (
+    NO_FILES,
+    check_merge,
+    check_not_its_own_input,
+    check_sources,
+    make_folder,
+    read_assets,
+)
 from recast.cli.options import (
     AssetsFolder,
     Env,
@@ -57,7 +64,9 @@ def submit(
         Path | None,
         typer.Option("-o", "--output", metavar="DIR", file_okay=False, help="Wait, and download here."),
     ] = None,
-    id: Annotated[str | None, typer.Option(help="Of one file's or bundle's request. Made up if not given.")] = None,
+    id: Annotated[
+        str | None, typer.Option(help="Of one file's or bundle's request. Made up if not given.")
+    ] = None,
     bulk: Annotated[bool, typer.Option("--bulk", help="Use the bulk queue.")] = False,
     include: Include = None,
     assets_folder: AssetsFolder = None,
@@ -127,7 +136,9 @@ def submit(
             members = members_of(client.pipeline, unsent, sources, include or (), out)
             locations = [member.source.location for member in members]
             if out:
-                check_not_its_own_input(unsent.file_name, Finder(targets, include or ()), sources, locations, out)
+                check_not_its_own_input(
+                    unsent.file_name, Finder(targets, include or ()), sources, locations, out
+                )
             bundle = partial(bundle_for, client.pipeline, unsent, members, id)
             if dry_run:
                 _show_bundle(bundle().request, locations, as_json)
@@ -164,7 +175,9 @@ def submit(
     raise typer.Exit(any(status not in GOOD for status in seen))
 
 
-def _send_one(send: Callable[[], Submission], name: str, wait: bool, out: Path | None, as_json: bool) -> NoReturn:
+def _send_one(
+    send: Callable[[], Submission], name: str, wait: bool, out: Path | None, as_json: bool
+) -> NoReturn:
     from recast.cli.progress import INTAKE_SECONDS
     from recast.client.sending_many import not_sent
     from recast.gcp.cloud import PLATFORM_ERRORS

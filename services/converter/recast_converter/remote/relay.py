@@ -127,7 +127,7 @@ class _Relay:
         )
         if location:
             return asyncio.run(self._in_time(call.poll(location)))
-        stated = output.model_dump(exclude_none=True).items()
+        stated = output.model_dump(exclude_none=True, exclude={"optional"}).items()
         fields = {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in stated}
         [source], name = self._attempt.download(), naming.storable(self._request.file_name)
         return asyncio.run(self._in_time(call.submit(source, name, fields)))
