@@ -1,7 +1,7 @@
 """Under `deleteSource`, an app's second upload of the same file goes too, and no other file does."""
 
 from recast.messages.storage_uri import StorageUri
-from tests.support.flows import check_success, publish_request, statuses
+from tests.support.flows import check_success, publish_bundle, publish_request, statuses
 from tests.support.pipeline import new_id, picture, until
 from tests.support.rig import Redeliveries
 
@@ -77,3 +77,19 @@ def test_a_late_redelivery_leaves_a_later_upload_alone(rig, photo):
         rig.submit(push()).result()
 
     assert rig.app.exists(request["source"])
+
+
+def test_each_second_upload_of_a_bundle_is_deleted(rig, photo):
+    """The converter meets one, and later a resend brings both."""
+    with rig.holding() as gate:
+        request, sources = publish_bundle(rig, photo)
+        gate.await_calls()
+        upload_again(rig, {"source": sources[1]}, photo)
+    rig.at_rest()
+    assert not any(map(rig.app.exists, sources))
+    for source in sources:
+        upload_again(rig, {"source": source}, photo)
+    rig.app.publish(request)
+
+    assert statuses(rig, request["id"]) == {1: "succeeded"}
+    assert not any(map(rig.app.exists, sources))

@@ -92,7 +92,7 @@ NEWER_RESULT = {
     "route": "farm",
     "priority": "urgent",
     "counts": {"failed": 1},
-    "outputs": [{"format": "holo", "error": {}}],
+    "outputs": [{"format": "holo", "depth": {}}],
     "error": {"code": "out_of_glitter", "message": "None is left.", "retryable": True},
 }
 

@@ -29,7 +29,8 @@ def stored(app, content, encoding="gzip"):
 @contextmanager
 def attempt_at(app, source, max_bytes=None, **limits):
     """In this process, at a request that the pipeline leaves alone."""
-    run = app.accepted(app.client.submit(source, "json", not_before=time.time() + 86400).id)
+    send = app.client.merge if isinstance(source, list) else app.client.submit
+    run = app.accepted(send(source, "json", not_before=time.time() + 86400).id)
     with Engines(Limits(**limits)) as engines:
         converter = SimpleNamespace(engines=engines, objects=app.objects, ledger=app.client.pipeline.ledger)
         with attempting(converter, run.ref, time.time() + 600, max_bytes) as attempt:
@@ -81,7 +82,7 @@ def test_the_limit_counts_expanded_bytes_and_none_is_written(app):
 
 def test_a_source_that_expands_past_the_services_share_is_too_heavy(app):
     with attempt_at(app, stored(app, PACKED), max_bytes=len(ROWS)) as attempt:
-        assert attempt.download().read_bytes() == ROWS
+        assert attempt.download()[0].read_bytes() == ROWS
     with pytest.raises(TooHeavy), attempt_at(app, stored(app, PACKED), max_bytes=len(ROWS) - 1) as attempt:
         attempt.download()
 
@@ -92,7 +93,7 @@ def test_the_job_takes_a_small_object_that_expands_past_a_gibibyte(app):
     assert (result.route, result.error.code) == ("job", "corrupt_input")
 
 
-@pytest.mark.parametrize("name", ["source", "source.expanded"])
+@pytest.mark.parametrize("name", ["source-0", "source-0.expanded"])
 def test_a_full_disk_is_unavailable(app, name):
     with (
         pytest.raises(RequestError, match="disk is full") as caught,
@@ -101,3 +102,11 @@ def test_a_full_disk_is_unavailable(app, name):
         (attempt.folder / name).symlink_to("/dev/full")
         convert(attempt, refuse_heavy=True)
     assert caught.value.code == "unavailable"
+
+
+def test_a_bundles_expanded_sizes_count_together(app):
+    sources = [stored(app, PACKED) for _ in range(2)]
+    with attempt_at(app, sources, max_bytes=2 * len(ROWS)) as attempt:
+        assert [path.read_bytes() for path in attempt.download()] == [ROWS, ROWS]
+    with attempt_at(app, sources[::-1], max_bytes=2 * len(ROWS) - 1) as attempt, pytest.raises(TooHeavy):
+        attempt.download()
