@@ -147,8 +147,15 @@ RECIPES = (
     Recipe("office", ("xlsx",), ("xlsx",), extra="calculate"),
 )
 
+
+def _written(recipes: Recipes) -> list[str]:
+    """In the order of `CONTENT_TYPES`, since that of the rows only chooses between ways."""
+    written = dict.fromkeys(format for recipe in recipes if not recipe.extra for format in recipe.writes)
+    return [format for format in CONTENT_TYPES | written if format in written]
+
+
 SOURCES = tuple(dict.fromkeys(format for recipe in RECIPES for format in recipe.reads))
-TARGETS = tuple(dict.fromkeys(format for recipe in RECIPES if not recipe.extra for format in recipe.writes))
+TARGETS = tuple(_written(RECIPES))
 
 
 def normalise(spelling: str) -> str:
@@ -216,7 +223,3 @@ def has_own_page(container: str, recipes: Recipes = RECIPES) -> bool:
 def extension_of(format: str) -> str:
     """What a file of this format is usually named as."""
     return "zip" if format in ZIPPED_PAGES.values() else "pdf" if format == "portfolio" else format
-
-
-def _written(recipes: Recipes) -> list[str]:
-    return list(dict.fromkeys(format for recipe in recipes for format in recipe.writes))
