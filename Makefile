@@ -57,7 +57,8 @@ chaos: setup
 
 bench: setup
 	@scripts/install-system-packages requirements/system-bench.txt
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --target .venv/peers unoserver==3.7 ocrmypdf==17.13.0 'markitdown[pdf]==0.1.10'
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target .venv/peers --compile-bytecode \
+		unoserver==3.7 ocrmypdf==17.13.0 'markitdown[docx,pdf,pptx,xlsx]==0.1.10'
 	$(BIN)/python -m benchmarks $(SUITES)
 
 # Builds the images, and runs the pipeline and the engines' tests in them.

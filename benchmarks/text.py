@@ -2,6 +2,7 @@
 
 import os
 import random
+import resource
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,7 @@ import pptx
 from benchmarks.shared import inputs
 from benchmarks.shared.unoserver import PEERS
 
-FILES = 100
+FILES, CORES = 100, len(os.sched_getaffinity(0))
 # Its command takes one file and a second to start, so the peer gets the better way: its library, kept warm.
 PEER = """
 import pathlib, sys
@@ -27,6 +28,7 @@ for file in files:
     (folder / f"{file.stem}.md").write_text(converter.convert(file).markdown)
 """
 Rows = list[tuple[str, ...]]
+Side = Callable[[list[Path], Path], None]
 Section = tuple[str, list[str], Rows]  # a heading, paragraphs and a table
 
 
@@ -116,20 +118,33 @@ def _page(path: Path, content: list[Section]) -> Path:
 
 
 def _compare(title: str, sources: list[Path], tables: list[Rows]) -> None:
+    print(f"  {len(sources)} x {title}")
     figures = []
-    for side in _recast, _markitdown:
-        folder, started = Path(tempfile.mkdtemp(dir=sources[0].parent)), time.perf_counter()
-        side(sources, folder)
-        seconds = time.perf_counter() - started
-        found = [
-            _rows(folder / f"{source.stem}.md") & Counter(rows)
-            for source, rows in zip(sources, tables, strict=True)
-        ]
-        figures.append((seconds, sum(each.total() for each in found) / sum(map(len, tables))))
-    (ours, right), (theirs, peer_right) = figures
-    sides = f"Recast {ours:5.2f} s, {right:.1%} of rows right   peer {theirs:5.2f} s, {peer_right:.1%}"
-    print(f"  {len(sources):>3} {title:<20} {sides}   {theirs / ours:5.2f}x", flush=True)
-    assert right >= peer_right, "the tables are less right than the peer's"
+    for name, side in ("Recast", _recast), ("peer", _markitdown):
+        few, many = (Path(tempfile.mkdtemp(dir=sources[0].parent)) for _ in range(2))
+        _, start = _timed(side, sources[:CORES], few)  # which also fills the caches
+        seconds, cpu = _timed(side, sources, many)
+        each = (cpu - start) / (len(sources) - CORES)
+        found = (_rows(many / f"{f.stem}.md") & Counter(t) for f, t in zip(sources, tables, strict=True))
+        right = sum(rows.total() for rows in found) / sum(map(len, tables))
+        times = f"{seconds:6.2f} s {cpu:6.2f} s of CPU {each * 1000:6.1f} ms a further file"
+        print(f"    {name:<6} {times}   {right:.1%} of rows right")
+        figures.append((seconds, cpu, each, right))
+    seconds, cpu, each, right = (theirs / ours for ours, theirs in zip(*figures, strict=True))
+    print(f"           {seconds:6.1f} x {cpu:6.1f} x        {each:6.1f} x", flush=True)
+    assert right <= 1, "the tables are less right than the peer's"
+
+
+def _timed(side: Side, sources: list[Path], folder: Path) -> tuple[float, float]:
+    """The seconds that pass, and those of the processor."""
+
+    def clocks() -> tuple[float, float]:
+        return time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    before = clocks()
+    side(sources, folder)
+    after = clocks()
+    return after[0] - before[0], after[1] - before[1]
 
 
 def _rows(markdown: Path) -> Counter[tuple[str, ...]]:
@@ -144,7 +159,6 @@ def _recast(sources: list[Path], folder: Path, format: str = "md") -> None:
 
 def _markitdown(sources: list[Path], folder: Path) -> None:
     environment = os.environ | {"PYTHONPATH": str(PEERS), "ORT_DISABLE_TELEMETRY": "1"}
-    cores = len(os.sched_getaffinity(0))
-    commands = ([sys.executable, "-c", PEER, folder, *sources[first::cores]] for first in range(cores))
+    commands = ([sys.executable, "-c", PEER, folder, *sources[first::CORES]] for first in range(CORES))
     for process in [subprocess.Popen(command, env=environment) for command in commands]:
         assert process.wait() == 0
