@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from recast import formats
 from recast.formats import Hop, Recipes
@@ -43,7 +44,7 @@ def plan(
 
     `asked` has the extra steps that engines have asked for, on the way to each output.
     """
-    wholes = [_whole(source, output, recipes, asked.get(output, ()), leg) for output in outputs]
+    wholes = [_whole(source, output, recipes, frozenset(asked.get(output, ())), leg) for output in outputs]
     needed = _needed_pages(wholes, outputs)
     answers = [_cut(whole, pages.spans(o.pages), needed) for whole, o in zip(wholes, outputs, strict=True)]
     earlier = [product for answer in answers for product in ancestors(answer)]
@@ -55,6 +56,7 @@ def plan(
     return list(steps), answers
 
 
+@lru_cache(64)  # many files are converted alike
 def _whole(source: str, output: Output, recipes: Recipes, asked: Collection[str], leg: Leg | None) -> Product:
     """The product that would answer the output if it wanted every page."""
     scopes = Scopes(type(output), output.format, recipes)

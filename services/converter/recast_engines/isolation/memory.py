@@ -28,7 +28,7 @@ def usage(pid: int, *, children: bool = True) -> Usage:
     private = most_mapped = 0
     for each in _family(pid) if children else [pid]:
         with suppress(OSError):
-            pages, mapped = map(int, Path(f"/proc/{each}/statm").read_bytes().split()[1:3])
+            pages, mapped = map(int, _read(f"/proc/{each}/statm").split()[1:3])
             private, most_mapped = private + pages - mapped, max(most_mapped, mapped)
     return Usage(*(pages * os.sysconf("SC_PAGE_SIZE") / MEGA for pages in (private + most_mapped, private)))
 
@@ -40,8 +40,14 @@ def sum_of(usages: Iterable[Usage]) -> Usage:
 def _family(pid: int) -> Iterator[int]:
     yield pid
     with suppress(OSError):
-        for child in Path(f"/proc/{pid}/task/{pid}/children").read_bytes().split():
+        for child in _read(f"/proc/{pid}/task/{pid}/children").split():
             yield from _family(int(child))
+
+
+def _read(path: str) -> bytes:
+    """This runs before every conversion, and pathlib would take most of its time."""
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        return file.read()
 
 
 class MemoryGuard:

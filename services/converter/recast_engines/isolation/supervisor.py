@@ -101,7 +101,8 @@ class Supervisor:
         return _end(worker)
 
     def usage(self) -> Usage:
-        return sum_of(worker.usage() for worker in (self._worker, self._successor) if worker)
+        running = [worker.usage() for worker in (self._worker, self._successor) if worker]
+        return sum_of(running) if running else Usage()
 
     def run(self, assignment: Assignment, constraints: Constraints) -> Answer:
         try:

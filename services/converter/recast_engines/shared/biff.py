@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-import olefile
-
 from recast_engines.shared.ooxml import Package
 
 Records = Iterator[tuple[int, bytes]]
@@ -26,6 +24,8 @@ BLOCK_BYTES = 1 << 18
 
 def xls_stream(path: Path) -> bytes:
     """Before Excel 5, and in many exports since, the file is this stream and nothing else."""
+    import olefile  # slow to import, and an xlsx needs none of it
+
     if not olefile.isOleFile(str(path)):
         return path.read_bytes()
     with olefile.OleFileIO(str(path)) as file:

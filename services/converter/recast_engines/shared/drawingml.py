@@ -18,13 +18,22 @@ NO_DESCRIPTION = re.compile(
 )
 
 
+class _Names(dict[Any, str]):
+    """Tags without their namespace, in which strict and transitional files differ. A comment has none."""
+
+    def __missing__(self, tag: Any) -> str:
+        return self.setdefault(tag, tag.rpartition("}")[2] if isinstance(tag, str) else "")
+
+
+NAMES = _Names()
+
+
 def read(package: Package, part: str) -> Element:
     return parse(package.read(part))
 
 
 def name(element: Element) -> str:
-    """Without its namespace, in which strict and transitional files differ. A comment has none."""
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+    return NAMES[element.tag]
 
 
 def paragraphs(element: Element) -> Iterator[str]:
@@ -33,11 +42,6 @@ def paragraphs(element: Element) -> Iterator[str]:
         pieces = ("\n" if name(each) == "br" else each.text or "" for each in paragraph.iter("{*}t", "{*}br"))
         if text := "".join(pieces).strip():
             yield text
-
-
-def fill(look: Element | None) -> Element | None:
-    """Of a run's properties, if they do not inherit it."""
-    return None if look is None else next(look.iterchildren(*FILLS), None)
 
 
 def is_clear(fill: Element) -> bool:
@@ -84,5 +88,5 @@ def diagram_id(element: Element) -> str:
 
 
 def is_a_slide_number(body: Element) -> bool:
-    numbered = any(field.get("type") == "slidenum" for field in body.iter("{*}fld"))
+    numbered = "slidenum" in [field.get("type") for field in body.iter("{*}fld")]
     return numbered and not any(run.findtext("{*}t", "").strip() for run in body.iter("{*}r"))

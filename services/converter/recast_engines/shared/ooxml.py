@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -64,9 +64,7 @@ class Package(zipfile.ZipFile):
         """The part that one of a part's relationships leads to, unless it is external or missing."""
         if relationship.external:
             return None
-        folder = posixpath.dirname(part.replace("\\", "/"))
-        path = relationship.target.replace("\\", "/").partition("#")[0]
-        return self.find(posixpath.normpath(posixpath.join("/", folder, path)).lstrip("/"))
+        return self.find(_joined(part.replace("\\", "/").rpartition("/")[0], relationship.target))
 
     def related(self, part: str, *kinds: str) -> dict[str, str]:
         """The parts of these kinds that a part refers to, by the relationship's id."""
@@ -108,8 +106,8 @@ def as_damage(task: Task) -> Iterator[None]:
 
 
 def listing_name(part: str) -> str:
-    folder, name = posixpath.split(part.replace("\\", "/"))
-    return posixpath.join(folder, "_rels", f"{name}.rels")
+    folder, slash, name = part.replace("\\", "/").rpartition("/")
+    return f"{folder}{slash}_rels/{name}.rels"
 
 
 def relationship_id(element: Element) -> str | None:
@@ -135,6 +133,12 @@ def write_relationships(relationships: Iterable[Relationship]) -> bytes:
         mode = {"TargetMode": "External"} if external else {}
         ElementTree.SubElement(root, "Relationship", {"Id": id, "Type": type, "Target": target, **mode})
     return ElementTree.tostring(root)
+
+
+@lru_cache(1024)  # the same few come up in every file
+def _joined(folder: str, target: str) -> str:
+    path = target.replace("\\", "/").partition("#")[0]
+    return posixpath.normpath(posixpath.join("/", folder, path)).lstrip("/")
 
 
 def _folded(name: str) -> str:

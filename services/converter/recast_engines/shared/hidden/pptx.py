@@ -14,14 +14,14 @@ YES, NO = ("1", "true"), ("0", "false")
 
 def slides(archive: Package) -> dict[str, Slide]:
     """By part, in the order of the show."""
-    return dict(each_slide(archive))
+    return dict(each_slide(archive, size(archive)))
 
 
-def each_slide(archive: Package) -> Iterator[tuple[str, Slide]]:
+def each_slide(archive: Package, size: list[float]) -> Iterator[tuple[str, Slide]]:
     main, parts = parse(archive.read(archive.main)), archive.related(archive.main, "slide")
     listed = (parts.get(relationship_id(each) or "") for each in main.iterfind("{*}sldIdLst/{*}sldId"))
-    extent, fills = size(archive), Fills(archive)
-    return ((part, _slide(archive, part, extent, fills)) for part in dict.fromkeys(listed) if part)
+    fills = Fills(archive)
+    return ((part, _slide(archive, part, size, fills)) for part in dict.fromkeys(listed) if part)
 
 
 def size(archive: Package) -> list[float]:
@@ -59,8 +59,10 @@ def _slide(archive: Package, part: str, size: list[float], fills: Fills) -> Slid
 def _boxes(root: Element) -> Iterator[tuple[Element, list[float] | None]]:
     """Each shape that states its place, with its left, top, width and height unless it is turned."""
     for shape in root.iterfind("{*}cSld/{*}spTree/*"):
-        for frame in *shape.iterfind("*/{*}xfrm"), *shape.iterchildren("{*}xfrm"):
-            at, extent = frame.find("{*}off"), frame.find("{*}ext")
+        for frame in shape.iter("{*}xfrm"):
+            if (holder := frame.getparent()) is not shape and holder.getparent() is not shape:
+                continue
+            at, extent = next(frame.iterchildren("{*}off"), None), next(frame.iterchildren("{*}ext"), None)
             if at is not None and extent is not None:
                 box = [at.get("x", ""), at.get("y", ""), extent.get("cx", ""), extent.get("cy", "")]
                 plain = frame.get("rot", "0") == "0" and all(each.lstrip("-").isdecimal() for each in box)

@@ -12,8 +12,9 @@ from recast_engines.shared.hidden.slides import Element, Slide, parse
 from recast_engines.shared.ooxml import Package
 
 # The formatting of some text, up to a sign that its fill may be empty.
+# It starts with fixed letters, which are found much faster.
 MAY_BE_EMPTY = re.compile(
-    rb"""(?:[:<]r|defR)Pr\b[^>]*+(?<!/)>(?:[^<]*+<(?!/(?:\w+:)?(?:r|defR)Pr>))*?"""
+    rb"""Pr(?:(?<=[:<]rPr)|(?<=defRPr))\b[^>]*+(?<!/)>(?:[^<]*+<(?!/(?:\w+:)?(?:r|defR)Pr>))*?"""
     rb"""(?:\w+:)?(?:noFill|alpha\s+val=["'][012]?\d{1,3}%?["'])"""
 )
 GLOW_OR_SHADOW = ("{*}glow", "{*}outerShdw", "{*}prstShdw")
@@ -24,12 +25,12 @@ class Fills:
         self._archive = archive
         self._root = cache(lambda part: parse(archive.read(part)))
         self._is_doubtful = cache(lambda part: bool(MAY_BE_EMPTY.search(archive.read(part))))
+        self._master = cache(lambda layout: archive.first_related(layout, "slideMaster"))
 
     def find(self, slide: Slide, part: str, xml: bytes) -> None:
         """Fill in its `transparent` and `faint`. A run that inherits an empty fill is given its own."""
-        templates = list(self._archive.related(part, "slideLayout").values())[:1]
-        for layout in templates.copy():
-            templates += list(self._archive.related(layout, "slideMaster").values())[:1]
+        layout = self._archive.first_related(part, "slideLayout")
+        templates = [each for each in (layout, layout and self._master(layout)) if each]
         if not (MAY_BE_EMPTY.search(xml) or any(map(self._is_doubtful, templates))):
             return
         for run in list(slide.root.iter("{*}r", "{*}fld")):

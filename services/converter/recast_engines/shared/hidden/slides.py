@@ -10,6 +10,7 @@ from recast_engines.task import Target
 
 Element = Any  # lxml's
 ROUNDING = 0.005  # of a slide's shorter side
+PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True)
 
 
 @dataclass
@@ -48,7 +49,7 @@ def shown(slides: list[Slide], target: Target) -> list[int]:
 def parse(xml: bytes) -> Element:
     """Unlike the standard library, lxml writes prefixes back as they were, and attributes may quote them."""
     try:
-        return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, huge_tree=True))
+        return etree.fromstring(xml, PARSER)
     except etree.XMLSyntaxError as error:
         raise ValueError("a part is not XML") from error
 

@@ -2,7 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from recast_engines.shared.structure.blocks import Cell, Table
+from recast_engines.shared.structure.blocks import Block, Cell, Paragraph, Table
+
+
+def cell(blocks: Sequence[Block], across: int = 1, down: int = 1) -> str | Cell:
+    """As a string if it is only plain text, which is much quicker to write."""
+    if across == down == 1 and len(blocks) < 2:
+        if not blocks:
+            return ""
+        only = blocks[0]
+        if type(only) is Paragraph and isinstance(only.text, str) and not (only.align or only.right_to_left):
+            return only.text
+    return Cell(blocks, across, down)
 
 
 def rows(table: Table, spell: Callable[[str | Cell], str]) -> Iterator[list[str]]:

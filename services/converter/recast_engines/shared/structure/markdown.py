@@ -110,7 +110,7 @@ def _hanging(marker: str, lines: list[str], indent: int) -> Iterator[str]:
 
 
 def _cell(cell: str | Cell) -> str:
-    if isinstance(cell, str) and cell.isalnum():
+    if isinstance(cell, str) and (cell.isalnum() or inline.is_plain(cell)):
         return cell
     text = inline.one_line(cell, "<br>") if isinstance(cell, str) else "<br>".join(_flat(cell.blocks))
     return text.replace("|", r"\|")

@@ -24,6 +24,7 @@ STYLES = (BOLD, "**", "b"), (ITALIC, "*", "i"), (STRUCK, "~~", "s"), (RAISED, ""
 ATOMS = CODE | FORMULA | NOTE | PICTURE
 
 MAY_BE_MARKUP = re.compile(r"[\\`*_\[\]<&~$]")
+NOT_PLAIN = re.compile(r"[\\`*_\[\]<&~$|]")
 MARKUP = re.compile(
     r"""[`*~] | \\(?![^\W_]|\ +\S) | (?<![^\W_])_ | _(?![^\W_])
     | \[(?=[\^!]|[\ xX]\]|$) | \](?=[(:\[]|$) | <(?=[^\s\d=]|\S{1,64}@|$) | &(?=\#?\w*(;|$))""",
@@ -35,6 +36,11 @@ LINE_START = re.compile(r"(?=>|[-+](\s|$)|#+(\s|$)|[-=:|\s]+$)|[0-9]{1,9}(?=[.)]
 LINE_BREAK = re.compile(r"[\n\r\f\v\x1c-\x1e\x85\u2028\u2029]")
 SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 SAFE_SCHEMES = ("http", "https", "mailto", "tel", "ftp", "ftps", "sftp", "sms")
+
+
+def is_plain(text: str) -> bool:
+    """Whether it can stand in a cell as it is."""
+    return text.isprintable() and not NOT_PLAIN.search(text) and text == text.strip()
 
 
 def lines(text: Text) -> list[str]:

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 
 from recast import formats
-from recast_engines.families.table.readers import html, json
+from recast_engines.families.table.readers import json
 from recast_engines.families.table.remarks import Showing
 from recast_engines.families.table.table import Sheet
 from recast_engines.shared import delimited
@@ -23,6 +23,8 @@ def sheets(task: Task, target: Target) -> Iterator[Sheet]:
         showing = Showing(options.locale, bool(options.hidden)) if target.format in rule.TEXT else None
         yield from importlib.import_module(f"{__name__}.{reader}").sheets(task, showing)
     elif task.format == "html":
+        from recast_engines.families.table.readers import html  # slow to import
+
         yield from html.sheets(task, options.encoding, hidden=bool(options.hidden))
     elif task.format in formats.RECORDS or (task.format == "txt" and json.is_json(task, options.encoding)):
         yield from json.sheets(task, options.encoding)
@@ -41,5 +43,5 @@ def holds_more_than_values(task: Task) -> bool:
 
 
 def warm() -> None:
-    for reader in WORKBOOK_READERS.values():
+    for reader in *WORKBOOK_READERS.values(), "html":
         importlib.import_module(f"{__name__}.{reader}")

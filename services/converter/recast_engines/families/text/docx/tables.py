@@ -6,6 +6,7 @@ from itertools import chain
 
 from recast_engines.families.text.docx.body import WHOLE
 from recast_engines.families.text.docx.styles import number
+from recast_engines.shared.structure import grids
 from recast_engines.shared.structure.blocks import Block, Cell, Paragraph, Table
 from recast_engines.shared.trees import Node
 from recast_engines.shared.wordml import W, is_on, value
@@ -105,14 +106,7 @@ def _cut(row: list[_Placed], columns: int) -> list[str | Cell]:
 
 
 def _cell(cell: _Placed, across: int) -> str | Cell:
-    """Plain text is much quicker to write."""
-    if across == cell.down == 1:
-        match cell.blocks:
-            case []:
-                return ""
-            case [Paragraph(str(text), "", False)]:
-                return text
-    return Cell(cell.blocks, across, cell.down)
+    return grids.cell(cell.blocks, across, cell.down)
 
 
 def _has_header(table: Node) -> bool:

@@ -3,7 +3,7 @@
 shapes       what a slide holds, and where
 order        in which order it is read
 templates    what a placeholder inherits from its layout and master
-unseen       the text in a shape that no one sees
+unseen       the text that has sunk below the slide's edge
 paragraphs   a shape's text, with its bullets and numbers
 """
 
@@ -42,7 +42,7 @@ def _deck(package: BoundedPackage, task: Task, target: Target) -> Iterator[Block
     """`pages` counts the slides that show, as it does in print."""
     wanted, templates, size = pages.spans(target.options.pages), Templates(package), pptx.size(package)
     number, chosen, worded, pictured = 0, False, False, False
-    for part, slide in pptx.each_slide(package):
+    for part, slide in pptx.each_slide(package, size):
         if slide.skipped:
             rule.found(Hidden.SLIDES, target)
             if not rule.keeps(Hidden.SLIDES, target):

@@ -1,20 +1,22 @@
 """What a slide holds, and where: text, tables, charts, SmartArt and pictures."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
-from recast_engines.families.text import charts, smartart
 from recast_engines.families.text.pptx import order, templates, unseen
 from recast_engines.families.text.pptx.order import Box, Piece
 from recast_engines.families.text.pptx.paragraphs import Paragraphs
-from recast_engines.families.text.pptx.templates import FURNITURE, Inherited, Levels, Template
+from recast_engines.families.text.pptx.templates import Inherited, Template
 from recast_engines.shared import drawingml
-from recast_engines.shared.drawingml import Element
+from recast_engines.shared.drawingml import NAMES, Element
 from recast_engines.shared.hidden import rule
 from recast_engines.shared.hidden.pptx import YES
 from recast_engines.shared.hidden.rule import Hidden
 from recast_engines.shared.hidden.slides import Slide, misses
 from recast_engines.shared.ooxml import Package, relationship_id
-from recast_engines.shared.structure.blocks import PICTURE, Block, Cell, Heading, Paragraph, Span, Table
+from recast_engines.shared.placeholders import FURNITURE
+from recast_engines.shared.structure import grids, markdown_text
+from recast_engines.shared.structure.blocks import PICTURE, Block, Cell, Heading, Paragraph, Span, Table, Text
 from recast_engines.task import Target, Task
 
 SHAPES = ("{*}sp", "{*}pic", "{*}graphicFrame", "{*}grpSp", "{*}cxnSp")
@@ -97,14 +99,14 @@ class Shapes:
         elif drawingml.name(shape) == "pic":
             yield from self._picture(about)
         for body in shape.iterchildren("{*}txBody"):
-            levels = inherited.levels.under(next(body.iterchildren("{*}lstStyle"), None))
-            self._hide(Hidden.TEXT, unseen.unfilled(body, levels))
             if inherited.role == "title":
-                lines = filter(None, map(self._text.spans, body.iterchildren("{*}p")))
-                if spans := [span for line in lines for span in (Span("\n"), *line)][1:]:
-                    yield Heading(1, [span._replace(text=span.text.replace("\n", " ")) for span in spans])
+                lines = (self._text.text(line) for line in body.iterchildren("{*}p"))
+                yield from _heading(list(filter(None, lines)))
             elif not drawingml.is_a_slide_number(body):
-                yield from self._text.blocks(body, levels, self._address(about))
+                bullets = inherited.bullets
+                for style in body.iterchildren("{*}lstStyle"):
+                    bullets = templates.under(style, bullets)
+                yield from self._text.blocks(body, bullets, self._address(about))
 
     def _picture(self, about: Element) -> Iterator[Block]:
         self.pictured = True
@@ -116,8 +118,10 @@ class Shapes:
             kind = drawingml.name(content)
             if kind == "tbl":
                 rows = [list(self._cells(row)) for row in content.iterchildren("{*}tr")]
-                yield from [Table(rows)] if any(cell.blocks for row in rows for cell in row) else []
+                yield from [Table(rows)] if any(map(_has_text, chain(*rows))) else []
             elif kind in ("chart", "relIds"):
+                from recast_engines.families.text import charts, smartart  # slow to import
+
                 id = relationship_id(content) or drawingml.diagram_id(content)
                 if part := self._package.related(self._part, "chart", "chartEx", "diagramData").get(id):
                     yield from (charts if kind == "chart" else smartart).blocks(self._package, part)
@@ -130,16 +134,17 @@ class Shapes:
                 ):
                     self._task.warn("content_dropped", "The text of an embedded document is left out.")
 
-    def _cells(self, row: Element) -> Iterator[Cell]:
+    def _cells(self, row: Element) -> Iterator[str | Cell]:
         for cell in row.iterchildren("{*}tc"):
-            blocks = [
-                block
-                for body in cell.iterchildren("{*}txBody")
-                for block in self._text.blocks(body, Levels())
-            ]
-            if cell.get("hMerge") not in YES and cell.get("vMerge") not in YES:
+            blocks: list[Block] = []
+            for body in cell:
+                if NAMES[body.tag] == "txBody":
+                    blocks += self._text.blocks(body, {})
+            if not cell.keys():
+                yield grids.cell(blocks)
+            elif cell.get("hMerge") not in YES and cell.get("vMerge") not in YES:
                 across, down = (max(int(cell.get(span, 1)), 1) for span in ("gridSpan", "rowSpan"))
-                yield Cell(blocks, min(across, len(row)), down)
+                yield grids.cell(blocks, min(across, len(row)), down)
             elif blocks:
                 rule.found(Hidden.TEXT, self._target, kept=False)
 
@@ -149,6 +154,19 @@ class Shapes:
             if link and link.external and not link.target.startswith("#"):
                 return link.target
         return ""
+
+
+def _heading(lines: list[Text]) -> Iterator[Heading]:
+    """A title's lines make one."""
+    spans = [span for line in lines for span in (Span(" "), *markdown_text.spans(line))][1:]
+    if any(span.style or span.link for span in spans):
+        yield Heading(1, [span._replace(text=span.text.replace("\n", " ")) for span in spans])
+    elif spans:
+        yield Heading(1, "".join(span.text for span in spans).replace("\n", " "))
+
+
+def _has_text(cell: str | Cell) -> bool:
+    return bool(cell.blocks if isinstance(cell, Cell) else cell)
 
 
 def _members(group: Element) -> Iterator[Element]:

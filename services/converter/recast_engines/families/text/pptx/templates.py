@@ -1,93 +1,64 @@
 """What a placeholder inherits from its slide's layout, and that from its master."""
 
-from functools import cache
+from collections.abc import Mapping
+from functools import cache, partial
 from typing import NamedTuple
 
 from recast_engines.families.text.pptx.order import Box
-from recast_engines.shared import drawingml
+from recast_engines.shared import drawingml, placeholders
 from recast_engines.shared.drawingml import Element
-from recast_engines.shared.hidden.pptx import PLACEHOLDER
 from recast_engines.shared.ooxml import Package
 
 BULLETS = ("{*}buNone", "{*}buChar", "{*}buAutoNum", "{*}buBlip")
-FURNITURE = ("dt", "ftr", "hdr", "sldNum")
-TITLES = ("title", "ctrTitle")
-
-
-class Levels(NamedTuple):
-    """What a style says of the levels of paragraphs, which count from 0."""
-
-    bullets: dict[int, Element] = {}
-    unfilled: dict[int, bool] = {}
-
-    def under(self, style: Element | None) -> "Levels":
-        """With what a nearer style says."""
-        if style is None or not len(style):
-            return self
-        bullets, unfilled = dict(self.bullets), dict(self.unfilled)
-        for level in style:
-            if (name := drawingml.name(level)).startswith("lvl"):
-                bullets.update((int(name[3]) - 1, bullet) for bullet in level.iterchildren(*BULLETS))
-                if (fill := drawingml.fill(level.find("{*}defRPr"))) is not None:
-                    unfilled[int(name[3]) - 1] = drawingml.is_empty(fill)
-        return Levels(bullets, unfilled)
+Bullets = Mapping[int, Element]  # by the level of a paragraph, which counts from 0
 
 
 class Inherited(NamedTuple):
-    role: str  # "title", "body", one of the furniture, or nothing for a shape that is no placeholder
-    box: Box | None
-    levels: Levels
+    role: str = ""  # "title", "body", one of the furniture, or nothing for a shape that is no placeholder
+    box: Box | None = None
+    bullets: Bullets = {}
 
 
 class Template:
-    """A layout or a master."""
+    """A layout with its master."""
 
-    def __init__(self, root: Element | None, master: "Template | None" = None) -> None:
-        self._master = master
-        styles = () if root is None else root.iterfind("{*}txStyles/*")
-        self._styles = {
-            drawingml.name(style).removesuffix("Style"): Levels().under(style) for style in styles
-        }
-        marks = () if root is None else root.iter("{*}ph")
-        self._shapes = [(mark, next(mark.iterancestors("{*}sp", "{*}pic"), mark)) for mark in marks]
-        self._inherited = cache(self._find)
+    def __init__(self, pages: list[Element]) -> None:
+        self._pages, self._inherited = pages, cache(self._find)
 
     def passed_to(self, shape: Element) -> Inherited:
-        if (mark := shape.find(PLACEHOLDER)) is None:
-            return Inherited("", None, Levels())
-        return self._inherited(mark.get("type", ""), mark.get("idx"))
+        for mark in shape.iter("{*}ph"):
+            return self._inherited(mark.get("type", ""), mark.get("idx", ""))
+        return Inherited()
 
-    def _find(self, type: str, index: str | None) -> Inherited:
-        """A layout's placeholder is matched by its index, or else as a master's is, by its role."""
-        fitting = [each for each in self._shapes if not type or _role(each[0].get("type")) == _role(type)]
-        matches = [each for each in fitting if self._master and each[0].get("idx", "0") == (index or "0")]
-        matches += [each for each in fitting if each[0].get("type", "") == type]
-        matches += [
-            each for each in fitting if _role(each[0].get("type")) == _role(type) and type != "subTitle"
-        ]
-        type = type or (matches[0][0].get("type", "") if matches else "")
-        if self._master:
-            above = self._master._inherited(type, None)
-        else:
-            above = Inherited(_role(type), None, self._styles.get(_role(type), Levels()))
-        if not matches:
-            return above._replace(levels=Levels()) if type == "subTitle" else above
-        shape = matches[0][1]
-        levels = above.levels.under(shape.find("{*}txBody/{*}lstStyle"))
-        return Inherited(above.role, box(frame(shape)) or above.box, levels)
+    def _find(self, type: str, index: str) -> Inherited:
+        type, shapes, styles = placeholders.lineage(type, index, *self._pages)
+        place = next(filter(None, (box(frame(shape)) for shape in shapes)), None)
+        bullets: Bullets = {}
+        for style in reversed(styles) if type != "subTitle" else ():  # which LibreOffice leaves unsaid
+            bullets = under(style, bullets)
+        return Inherited(placeholders.role(type), place, bullets)
 
 
 class Templates:
     def __init__(self, package: Package) -> None:
         self._package, self._template = package, cache(self._read)
+        self._root = cache(partial(drawingml.read, package))
 
     def of(self, slide: str) -> Template:
-        return self._template(self._package.first_related(slide, "slideLayout"), True)
+        return self._template(self._package.first_related(slide, "slideLayout"))
 
-    def _read(self, part: str | None, is_layout: bool) -> Template:
-        master = self._package.first_related(part, "slideMaster") if part and is_layout else None
-        root = drawingml.read(self._package, part) if part else None
-        return Template(root, self._template(master, False) if is_layout else None)
+    def _read(self, layout: str | None) -> Template:
+        master = layout and self._package.first_related(layout, "slideMaster")
+        return Template([self._root(part) for part in (layout, master) if part])
+
+
+def under(style: Element, inherited: Bullets) -> Bullets:
+    """With the bullets of a nearer list style."""
+    bullets = dict(inherited)
+    for bullet in style.iter(*BULLETS):
+        if (level := drawingml.name(bullet.getparent())).startswith("lvl"):
+            bullets[int(level[3]) - 1] = bullet
+    return bullets
 
 
 def frame(shape: Element) -> Element | None:
@@ -104,7 +75,3 @@ def box(frame: Element | None, corner: str = "{*}off", extent: str = "{*}ext") -
         return [float(int(each)) for each in (at.get("x"), at.get("y"), size.get("cx"), size.get("cy"))]
     except (ValueError, TypeError, OverflowError):
         return None
-
-
-def _role(type: str | None) -> str:
-    return "title" if type in TITLES else type if type in FURNITURE else "body"

@@ -1,26 +1,13 @@
-"""The runs in a shape that no one sees, for reasons that the runs themselves do not state."""
+"""The runs of a text box that have sunk below the slide's edge."""
 
 from collections.abc import Iterator
 
-from recast_engines.families.text.pptx.templates import Levels
 from recast_engines.shared import drawingml
 from recast_engines.shared.drawingml import Element
 
 RUNS = ("{*}r", "{*}fld")
 POINT, INSET = 12_700, 45_720
 SMALLEST_USUAL, TIGHTEST = 1200, 1.15  # a text size in hundredths of a point, and a line's height over it
-
-
-def unfilled(body: Element, levels: Levels) -> Iterator[Element]:
-    """Those that inherit an empty fill."""
-    empty = [level for level, unfilled in levels.unfilled.items() if unfilled]
-    for paragraph in body.iterchildren("{*}p") if empty else ():
-        look = paragraph.find("{*}pPr")
-        if (0 if look is None else int(look.get("lvl", 0))) in empty:
-            for run in _worded(paragraph):
-                own = run.find("{*}rPr")
-                if own is None or (drawingml.fill(own) is None and own.find("{*}ln/{*}solidFill") is None):
-                    yield run
 
 
 def sunken(body: Element, room: float) -> Iterator[Element]:
@@ -45,7 +32,3 @@ def sunken(body: Element, room: float) -> Iterator[Element]:
             elif depth > room and child.findtext("{*}t", "").strip():
                 yield child
         depth += line
-
-
-def _worded(paragraph: Element) -> Iterator[Element]:
-    return (run for run in paragraph.iterchildren(*RUNS) if run.findtext("{*}t", "").strip())
