@@ -58,11 +58,14 @@ def _recast(sources: list[Path], folder: Path) -> list[Path]:
 
 
 def _ocrmypdf(sources: list[Path], folder: Path) -> list[Path]:
-    """With its defaults. It takes one file at a time, so there is one of it for each core."""
+    """It takes one file at a time, so many files get one of it, with one job, for each core."""
+    jobs = ["--jobs", "1"] if len(sources) > 1 else []
     command, environment = [sys.executable, "-m", "ocrmypdf"], os.environ | {"PYTHONPATH": str(PEERS)}
 
     def convert(source: Path) -> Path:
-        subprocess.run([*command, "--quiet", source, folder / source.name], check=True, env=environment)
+        subprocess.run(
+            [*command, "--quiet", *jobs, source, folder / source.name], check=True, env=environment
+        )
         return folder / source.name
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
