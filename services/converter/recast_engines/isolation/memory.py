@@ -1,6 +1,7 @@
 """Keeping an instance within its memory. On Cloud Run the disk is memory too, and running out is fatal."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -11,9 +12,10 @@ from recast.errors import ErrorCode, RecastError, RequestError
 from recast_engines.interruptions import TooHeavy
 from recast_engines.task import MEGA
 
-# For the kernel, programs' code, shared buffers, and what is taken between two looks.
+# For the kernel, programs' code, and what is taken between two looks.
 RESERVE_SHARE, MOST_RESERVE_MEGABYTES = 0.1, 500
 SHARE_OF_TIME_FOR_LOOKING = 0.1  # thousands of files take a while to measure
+BUFFERS = re.compile(rb"\nRssShmem:\s+(\d+) kB")
 
 
 class Usage(NamedTuple):
@@ -24,13 +26,17 @@ class Usage(NamedTuple):
 
 
 def usage(pid: int, *, children: bool = True) -> Usage:
-    """A browser's processes all map the same program, so only the largest set of mapped files counts."""
-    private = most_mapped = 0
+    """A browser's processes all map the same program and buffers, so only the largest set of each counts."""
+    own = most_mapped = most_buffers = 0
     for each in _family(pid) if children else [pid]:
         with suppress(OSError):
-            pages, mapped = map(int, _read(f"/proc/{each}/statm").split()[1:3])
-            private, most_mapped = private + pages - mapped, max(most_mapped, mapped)
-    return Usage(*(pages * os.sysconf("SC_PAGE_SIZE") / MEGA for pages in (private + most_mapped, private)))
+            statm = _read(f"/proc/{each}/statm").split()
+            resident, mapped = (int(pages) * os.sysconf("SC_PAGE_SIZE") for pages in statm[1:3])
+            own, most_mapped = own + resident - mapped, max(most_mapped, mapped)
+            # A worker itself maps only files, which look like buffers on a disk that is memory.
+            if each != pid and (buffers := BUFFERS.search(_read(f"/proc/{each}/status"))):
+                most_buffers = max(most_buffers, int(buffers[1]) * 1024)
+    return Usage((own + most_mapped) / MEGA, (own + most_buffers) / MEGA)
 
 
 def sum_of(usages: Iterable[Usage]) -> Usage:
