@@ -33,7 +33,7 @@ PEER_FLAGS = (
     *("--no-first-run", "--font-render-hinting=none", "--log-level=3"),
     *("--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"),
 )
-TABLE_ROWS = 44_000  # 5 MB
+TABLE_ROWS = 49_000  # 5 MB
 
 
 def run(rounds: int) -> None:

@@ -157,10 +157,6 @@ def test_tall_columns_break_between_lines_and_stay_side_by_side(printed):
     assert sorted(word for word in [*first, *second] if word.startswith("word")) == sorted(WORDS)
 
 
-def test_a_huge_page_says_that_it_has_no_tags(printed):
-    assert bookmarks(printed(f"<h1>a</h1>{'<i></i>' * 50_000}", ["quality_reduced"])) == []
-
-
 def test_no_empty_last_page(printed):
     assert page_texts(printed("<div style='height: 100vh'>a</div>")) == ["a"]
     assert page_texts(printed("<div style='break-after: page'>a</div><br>")) == ["a"]

@@ -4,6 +4,8 @@ import os
 import select
 import shutil
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +17,7 @@ from recast.messages.limits import Limits
 from recast_engines import Engines
 from recast_engines.isolation.memory import usage
 from tests.engines.canary import SECRET
-from tests.engines.samples import codes, has_colour, page_texts, refused, wait_for
+from tests.engines.samples import codes, has_colour, page_texts, refused, wait_for, zipped
 
 PLAIN, SCRIPTED = b"<p>Plain", b"<p><script>document.write('Scripted')</script>"
 ENDLESS = b"<script>for (;;);</script>"
@@ -121,6 +123,43 @@ def test_a_browser_serves_many_plain_pages_but_nothing_after_a_script(engines, t
     assert text_of(PLAIN, engines) == "Plain" and worker_of(engines) == successor
     if os.geteuid() == 0:
         assert len({0, engines._folders.user, user, successor.uids().real}) == 4
+
+
+def test_a_tab_that_is_used_again_shows_nothing_of_its_earlier_pages(convert, engines, text_of):
+    def renderers():
+        children = running(worker_of(engines).children(recursive=True))
+        return {each.pid for each in children if "--type=renderer" in " ".join(each.cmdline())}
+
+    styled = "<link rel=stylesheet href=a.css><p>Second <input> <a href=index.html#end>on</a>"
+    first = """<meta http-equiv=refresh content="1; url=https://elsewhere.invalid"><title>First</title>
+        <style>@page { size: A6; @top-left { content: "First" } }</style><input value=First autofocus>"""
+    for word in "Red", "Blue":
+        page = zipped({"index.html": styled, "a.css": f"p::after {{ content: '{word}' }}"})
+        assert word in page_texts(convert(page, "pdf", name="page.zip").files[0][0])[0]
+    assert "First" in text_of(first.encode(), engines)
+    before = renderers()
+    result = convert(styled.encode(), "pdf", name="page.html")
+    assert page_texts(pdf := result.files[0][0])[0].split() == ["Second", "on"]
+    assert b"First" not in pdf.read_bytes()
+    assert ["a.css" in warning.message for warning in result.warnings] == [True]
+    assert text_of(PLAIN, engines) == "Plain" and renderers() <= before
+
+
+def test_buffers_that_a_workers_children_share_count_once():
+    program = """if True:
+        import mmap, os, sys
+        buffer = mmap.mmap(-1, 60_000_000)
+        if not os.fork():
+            os.fork()
+            for place in range(0, len(buffer), 4096):
+                buffer[place] = 1
+            os.write(1, b".")
+        sys.stdin.read()"""
+    with subprocess.Popen(
+        [sys.executable, "-Sc", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as worker:
+        assert worker.stdout.read(2) == b".."
+        assert 60 < usage(worker.pid).private < 100
 
 
 def test_after_a_script_that_runs_away_the_next_file_converts(text_of):

@@ -4,7 +4,7 @@ sources, site        the page and its files; zipped_site has those of a zip
 chromium, devtools   the browser's process, and the protocol that drives it
 tabs, page, gate     the next tab, one tab, and the answers to its requests
 scripts, settling    whether the page's scripts run, and when they have finished
-layout               what the paper looks like
+layout               what the paper looks like; long_pages keeps the memory for it down
 snapshot             what a screen shows, for the extra step "shown"
 book                 a book's chapters; book_site has one, and binding makes one PDF of them
 """
@@ -20,7 +20,8 @@ from recast_engines.task import MEGA, Target, Task
 
 # Measured on long tables, which cost the most. Embedded pictures cost next to nothing.
 SECONDS_PER_TAG = 0.0001
-MEGABYTES_PER_TAG = 0.014
+MEGABYTES_PER_TAG = 0.0055  # and as much again for those that the PDF may get tags for
+MEGABYTES_PER_WORD = 0.0005
 SECONDS_PER_MEGABYTE = 0.2
 SHARE_OF_TIME_FOR_SETTLING = 1 / 3  # of a tiny file's budget
 
@@ -43,23 +44,24 @@ def convert(task: Task) -> None:
 
 
 def _show(site: Site, target: Target, task: Task) -> None:
-    tags = site.text.count("<") // 2
+    tags = site.text.count("<") - site.text.count("</")
     seconds = tags * SECONDS_PER_TAG + len(site.text) / MEGA * SECONDS_PER_MEGABYTE
-    task.expect(seconds=seconds, megabytes=tags * MEGABYTES_PER_TAG)
+    megabytes = (tags + min(tags, layout.MOST_TAGGED)) * MEGABYTES_PER_TAG
+    task.expect(seconds=seconds, megabytes=megabytes + site.text.count(" ") * MEGABYTES_PER_WORD)
     scripts = Scripts(site.text, target, task)
-    page = _tabs.take(draws=scripts.run)
+    page, finished = _tabs.take(draws=scripts.run), False
     if scripts.run:
         task.spend_worker()
         settling.prepare(page)
     else:
-        task.afterwards.callback(_tabs.open_ahead, draws=False)
-        task.afterwards.callback(page.close)
+        task.afterwards.callback(lambda: _tabs.give_back(page, finished=finished))
     view = snapshot if task.extra else layout
     view.prepare(page, site, target, task)
     page.load(site, scripts=scripts.run)
     settled = settling.settle(page, task.limits.base_seconds * SHARE_OF_TIME_FOR_SETTLING + seconds)
     view.write(page, site, target, task)
     scripts.warn(page, settled)
+    finished = True
     # Text needs no pictures or fonts, but a zip may hold other documents.
     if not task.extra or page.gate.may_lack_text or task.format == "html-zip":
         site.warn_of_losses(task)

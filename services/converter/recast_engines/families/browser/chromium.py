@@ -13,12 +13,16 @@ from recast_engines.shared import fonts
 FLAGS = (
     "--no-sandbox",  # its own needs namespaces, which the worker's sandbox denies
     *("--disable-gpu", "--in-process-gpu", "--disable-dev-shm-usage"),
+    "--no-unsandboxed-zygote",  # it would only start the process for a GPU
     *("--disable-background-networking", "--disable-component-update", "--disable-breakpad", "--no-pings"),
     # The sandbox denies every socket. These would stop a page's WebSockets and WebRTC even without it.
     *("--host-resolver-rules=MAP * ~NOTFOUND", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp"),
     # Whatever a page starts stays in its tab, where its requests are answered and its clock is ours.
     *("--block-new-web-contents", "--disable-shared-workers", "--disable-site-isolation-trials"),
-    "--disable-features=IsolateSandboxedIframes,BackForwardCache,SpareRendererForSitePerProcess",
+    "--disable-features=IsolateSandboxedIframes,BackForwardCache,SpareRendererForSitePerProcess,"
+    "RenderDocument",  # a new frame for each page, which is a quarter of the work for a short one
+    # By default, the garbage of a long page's layout may grow to several times what is in use.
+    "--js-flags=--no-incremental-marking --heap-growing-percent=100",
     "--enable-features=NetworkServiceInProcess2",
     # With no mouse, a page takes the browser for a phone's, and shows the controls that wait for a pointer.
     "--blink-settings=lazyLoadEnabled=false,"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from recast_engines.families.browser.gate import ORIGIN
 from recast_engines.task import Task
@@ -19,13 +19,23 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 
 def finish(
-    path: Path, headings: list[str], properties: Mapping[str, str], task: Task, *, pack: bool, pdfa: bool
+    path: Path,
+    headings: list[str],
+    bookmarks: list[tuple[int, str, str]],
+    properties: Mapping[str, str],
+    task: Task,
+    *,
+    pack: bool,
+    pdfa: bool,
 ) -> None:
-    """`headings` are those whose bookmarks may lack spaces, and `properties` are such as the author."""
+    """`headings` are those whose bookmarks may lack spaces, and `properties` are such as the author.
+
+    `bookmarks` are for a PDF that has none: the level, text and id of each heading.
+    """
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         # Chromium does not compress addresses or the title.
         has_dead_links = content.find(HOST) >= 0 or content.find(b"(" + SCRIPT) >= 0
-    if not (has_dead_links or headings or any(properties.values()) or pack or pdfa):
+    if not (has_dead_links or headings or bookmarks or any(properties.values()) or pack or pdfa):
         return
     import pikepdf
 
@@ -34,6 +44,8 @@ def finish(
         if has_dead_links:
             _remove_dead_links(pdf)
         _respell_bookmarks(pdf, headings)
+        if bookmarks:
+            _add_bookmarks(pdf, bookmarks)
         for name, value in properties.items():
             if value:
                 pdf.docinfo[f"/{name}"] = value[:4000]
@@ -69,3 +81,17 @@ def _respell_bookmarks(pdf: "Pdf", headings: Iterable[str]) -> None:
         waiting += [bookmark[key] for key in ("/First", "/Next") if key in bookmark]
         if title := spelled.get(letters(str(bookmark.get("/Title", "")))):
             bookmark.Title = title
+
+
+def _add_bookmarks(pdf: "Pdf", bookmarks: Iterable[tuple[int, str, str]]) -> None:
+    from pikepdf import Array, OutlineItem
+
+    places = {unquote(name[1:]): Array(place) for name, place in dict(pdf.Root.get("/Dests", {})).items()}
+    with pdf.open_outline() as outline:
+        parents = [(0, outline.root)]
+        for level, text, name in bookmarks:
+            if name in places:  # or its page was not asked for
+                while parents[1:] and parents[-1][0] >= level:
+                    parents.pop()
+                parents[-1][1].append(item := OutlineItem(" ".join(text.split()), places[name]))
+                parents.append((level, item.children))

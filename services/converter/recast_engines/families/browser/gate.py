@@ -1,12 +1,13 @@
 """Answer each request of a page: with one of the site's files, or not at all."""
 
 import base64
+import binascii
 import re
 from urllib.parse import quote, unquote, urlsplit
 
 from recast.errors import ErrorCode, RequestError
 from recast_engines.families.browser.devtools import Message
-from recast_engines.families.browser.site import Site
+from recast_engines.families.browser.site import Resource, Site
 from recast_engines.task import MEGA, Task
 
 ORIGIN = "https://page.invalid"  # no such name can exist
@@ -14,6 +15,11 @@ ADDRESS = re.compile(r"""\b(?:https?|wss?|file|ftp)://(?:[^\s/]*@)?[^\s'"]*""")
 # What the browser refuses by itself reaches only its log.
 REFUSALS = ("Not allowed to load local resource", "WebSocket connection to", "Mixed Content", "violates")
 LARGEST_MEGABYTES = 70  # Chromium hangs on a message of 100 MB, and base64 adds a third
+HAVE_EMBEDDED_FILES = ("text/html", "text/css", "application/xhtml")
+EMBEDDED = re.compile(
+    rb"""((?:src=|href=|url\()["']?)data:((?:image|font|application)/[\w.+-]{1,60});base64,"""
+    rb"""([A-Za-z0-9+/=\s]{10000,}+)(?=["')])"""
+)
 MOST_NAMED, NAME_LENGTH = 8, 100
 # The browser is told too, but this also holds in a frame that has a process of its own.
 NO_SCRIPTS = {"name": "Content-Security-Policy", "value": "script-src 'none'"}
@@ -25,8 +31,10 @@ class Gate:
         self._site, self._frame = site, frame
         self._headers = [] if scripts else [NO_SCRIPTS]
         self._entered = False
+        self.served_assets = False  # any file after the page itself
         self._blocked: dict[str, None] = {}  # the first few, by their public names
         self._departure = ""
+        self._taken_out: dict[str, Resource] = {}  # of a file that was too large with them
         self.refused: set[str] = set()  # the kinds of resource
 
     @property
@@ -41,14 +49,8 @@ class Gate:
             self.note_departure(url)
         elif not url.startswith(f"{ORIGIN}/"):
             self._note_blocked(url)
-        elif found := self._site.get(unquote(urlsplit(url).path[1:])):
-            self._entered = True
-            if len(found.content) > LARGEST_MEGABYTES * MEGA:
-                message = (
-                    f"The page, or one of its files, is larger than the {LARGEST_MEGABYTES} MB that the "
-                    "browser takes; send embedded pictures as files of their own, in a zip with the page."
-                )
-                raise RequestError(ErrorCode.LIMIT_EXCEEDED, message)
+        elif found := self._find(unquote(urlsplit(url).path[1:])):
+            self.served_assets, self._entered = self._entered, True
             headers = [{"name": "Content-Type", "value": found.content_type}, *self._headers]
             body = base64.b64encode(found.content).decode()
             return "Fetch.fulfillRequest", {
@@ -60,6 +62,28 @@ class Gate:
         self.refused.add(paused["resourceType"])
         # For any other reason, the browser would show an error page in the frame.
         return "Fetch.failRequest", {**request, "errorReason": "Aborted"}
+
+    def _find(self, path: str) -> Resource | None:
+        found = self._taken_out.get(path) or self._site.get(path)
+        if found and _is_too_large(found) and found.content_type.startswith(HAVE_EMBEDDED_FILES):
+            found = found._replace(content=EMBEDDED.sub(self._take_out, found.content))
+        if found and _is_too_large(found):
+            message = (
+                f"The page, or one of its files, is larger than the {LARGEST_MEGABYTES} MB that the "
+                "browser takes, even without the files that are embedded in it; make it smaller."
+            )
+            raise RequestError(ErrorCode.LIMIT_EXCEEDED, message)
+        return found
+
+    def _take_out(self, embedded: re.Match[bytes]) -> bytes:
+        """The file gets an address, at which the browser asks for it."""
+        path = f"recast-embedded/{len(self._taken_out)}"
+        try:
+            self._taken_out[path] = Resource(base64.b64decode(embedded[3] + b"=="), embedded[2].decode())
+        except binascii.Error:
+            return embedded[0]
+        self._site.asked[path] = True
+        return embedded[1] + f"{ORIGIN}/{path}".encode()
 
     def read_log(self, entry: Message) -> None:
         if any(words in entry["text"] for words in REFUSALS):
@@ -84,6 +108,10 @@ class Gate:
     def _note_blocked(self, url: str) -> None:
         if len(self._blocked) <= MOST_NAMED:
             self._blocked[public_name(url)] = None
+
+
+def _is_too_large(found: Resource) -> bool:
+    return len(found.content) > LARGEST_MEGABYTES * MEGA
 
 
 def public_name(url: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.browser import covering, finishing, paper, pictures, print_css
+from recast_engines.families.browser import covering, finishing, long_pages, paper, pictures, print_css
 from recast_engines.families.browser.devtools import Refused
 from recast_engines.families.browser.gate import ORIGIN
 from recast_engines.families.browser.page import Page
@@ -28,8 +28,9 @@ OPENING = re.compile(
     r"(?:\s+|<!--.*?-->|<(?:!doctype|\?xml|html|head)\b[^<>]*>)*+", re.IGNORECASE | re.DOTALL
 )
 CLOSED_SHADOW = re.compile(r"""(<template\s[^<>]{0,200}?shadowrootmode=["']?)closed""")
+PAGE_COUNT = re.compile(rb" 0 obj\n<</Type /Pages\n/Count (\d+)\n")
 LANGUAGE = re.compile(r"<\w[^<>]{0,200}\slang\s*=", re.IGNORECASE)
-# Tags double the time of a print, and Chromium makes its bookmarks from them.
+# Tags double the time and the memory of a print. Chromium makes its bookmarks from them.
 MOST_TAGGED = 50_000  # elements
 MOST_UNPACKED = 3000  # it writes some 300 bytes for the tag of each, which compress to a tenth
 LOSSES = {
@@ -48,7 +49,7 @@ def prepare(page: Page, site: Site, target: Target, task: Task) -> None:
     page.call("Emulation.setEmulatedMedia", media="print")
     declared = print_css.first_page_rule("".join([*_linked_sheets(site), site.text]))
     guess = paper.choose(target.options.page_size, target.options.margin, declared)
-    _set_window(page, guess)
+    page.resize(*guess.area)
     # Defaults that come later cost a second layout, but a script must not take them for its own first sheet.
     if "<script" not in site.text and (start := OPENING.match(site.text)):
         style = f"<style data-recast=''>{_defaults(guess, target)}</style>"
@@ -73,22 +74,26 @@ def write(page: Page, site: Site, target: Target, task: Task) -> None:
         page.evaluate(f"placeOverlays({json.dumps(covers)})")
     if target.options.pages:
         parameters["pageRanges"] = pages.spell(pages.spans(target.options.pages))
-    page.evaluate("divideLongTables()")
     is_tagged = report["elements"] <= MOST_TAGGED
+    bookmarks = [] if is_tagged else page.evaluate("markHeadings()")
+    if report["elements"] > MOST_UNPACKED:
+        page.evaluate("divideLongTables()")
     parameters |= {"generateTaggedPDF": is_tagged, "generateDocumentOutline": is_tagged}
     if not is_tagged:
-        message = f"The page has more than {MOST_TAGGED:,} elements, so the PDF has no tags or bookmarks."
+        message = f"The page has more than {MOST_TAGGED:,} elements, so the PDF has no tags."
         task.warn("quality_reduced", message)
+        long_pages.lay_out_only_on_paper(page, chosen)
     try:
         page.print(path := target.new_file(), **parameters)
     except Refused as error:
         if "exceeds page count" in str(error):
             raise pages.no_such_pages() from None
         raise
+    if counts := PAGE_COUNT.findall(path.read_bytes()):  # or the worker imports a PDF library to count them
+        target.describe(pages=max(map(int, counts)))
     pack = MOST_UNPACKED < report["elements"] <= MOST_TAGGED
-    finishing.finish(
-        path, report["headings"], report["properties"], task, pack=pack, pdfa=bool(target.options.pdfa)
-    )
+    pdfa = bool(target.options.pdfa)
+    finishing.finish(path, report["headings"], bookmarks, report["properties"], task, pack=pack, pdfa=pdfa)
 
 
 def _linked_sheets(site: Site) -> list[str]:
@@ -105,13 +110,6 @@ def _loaded(site: Site, suffixes: tuple[str, ...]) -> Iterator[bytes]:
     return (found.content for found in map(site.get, names) if found)
 
 
-def _set_window(page: Page, chosen: Paper) -> None:
-    width, height = (max(round(length), 1) for length in chosen.area)
-    page.call(
-        "Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=0, mobile=False
-    )
-
-
 def _choose_paper(page: Page, target: Target) -> Paper:
     size, margin = target.options.page_size, target.options.margin
     overruled = [name for name, value in (("size", size), ("margin", margin)) if value]
@@ -120,7 +118,7 @@ def _choose_paper(page: Page, target: Target) -> Paper:
     )
     chosen = paper.choose(size, margin, declared)
     if window != [round(length) for length in chosen.area]:
-        _set_window(page, chosen)
+        page.resize(*chosen.area)
     return chosen
 
 

@@ -1,16 +1,17 @@
-"""One tab, in a context of its own, that shows one site."""
+"""One tab, in a context of its own, that shows one site at a time."""
 
 import base64
 from pathlib import Path
 from typing import Any
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.browser.devtools import Connection, Message
+from recast_engines.families.browser.devtools import Connection, Message, Refused
 from recast_engines.families.browser.gate import Gate
 from recast_engines.families.browser.site import Site
 
 STREAM_BYTES = 1 << 22
 MOST_ERRORS = 100
+CLEARING_SECONDS = 3
 # After this many tasks in a row the clock moves on regardless, or a page that never rests would stop it.
 TASKS_PER_INSTANT = 100
 
@@ -27,6 +28,7 @@ class Page:
         self.draws = draws
         self.scripts = False  # whether the page's own run
         self.errors: dict[int, str] = {}  # that those did not catch
+        self.characters = 0  # of all the pages that it has loaded
         self._browser = browser
         self._entered = self._loaded = self._clock_stopped = False
         self._workers: set[str] = set()
@@ -66,6 +68,7 @@ class Page:
 
     def load(self, site: Site, *, scripts: bool) -> None:
         self.scripts, self.gate = scripts, Gate(site, self.frame, scripts)
+        self.characters += len(site.text)
         self._browser.listeners[self._session] = self._on_event
         if scripts:
             self._post("Runtime.enable")
@@ -74,6 +77,11 @@ class Page:
         self.call("Page.navigate", url=self.gate.address)
         self._browser.wait(lambda: self._loaded)
         self._world = self.call("Page.createIsolatedWorld", frameId=self.frame)["executionContextId"]
+
+    def resize(self, width: float, height: float) -> None:
+        """The window, in pixels."""
+        size = {"width": max(round(width), 1), "height": max(round(height), 1)}
+        self.call("Emulation.setDeviceMetricsOverride", **size, deviceScaleFactor=0, mobile=False)
 
     def advance_clock(self, milliseconds: float, seconds: float) -> bool:
         """Let this much of the page's time pass. Returns whether it did within the real `seconds`."""
@@ -112,6 +120,16 @@ class Page:
                 if piece["eof"]:
                     break
         self._post("IO.close", handle=stream)
+
+    def clear(self) -> None:
+        """Leave the page, and forget it. Whatever it still had to say is heard before this returns."""
+        events: list[str] = []
+        self._browser.listeners[self._session] = lambda method, _: events.append(method)
+        self.call("Page.navigate", url="about:blank")
+        if not self._browser.wait(lambda: "Page.frameStoppedLoading" in events, CLEARING_SECONDS):
+            raise Refused("The tab did not leave its page.")
+        self.call("Page.resetNavigationHistory")
+        self._entered = self._loaded = False
 
     def close(self) -> None:
         self._browser.listeners.pop(self._session, None)

@@ -39,6 +39,7 @@ function divideTable(table) {
   }
   for (const own of table.querySelectorAll(":scope > colgroup")) own.remove();
   table.append(columns);
+  table.dataset.recast = "";
   force(table, {"table-layout": "fixed", "box-sizing": "border-box", width});
 }
 
