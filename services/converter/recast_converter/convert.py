@@ -53,7 +53,10 @@ def convert(attempt: Attempt, *, refuse_heavy: bool) -> Report:
 
 
 def _bundle(request: Request, paths: list[Path]) -> list[Source]:
+    names = [uri.file_name for uri in request.source_uris]
+    # Errors and warnings quote the whole name, so files that share one also get their place in the request.
+    names = [f"sources.{index}/{name}" if names.count(name) > 1 else name for index, name in enumerate(names)]
     return [
-        Source(path, uri.file_name, part.title, part.pages)
-        for path, uri, part in zip(paths, request.source_uris, request.parts, strict=True)
+        Source(path, name, part.title, part.pages)
+        for path, name, part in zip(paths, names, request.parts, strict=True)
     ]

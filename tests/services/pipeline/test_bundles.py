@@ -79,6 +79,10 @@ def test_each_error_names_its_source_and_a_replay_pins_them_anew(app, tmp_path):
     result = app.client.replay(request["id"]).wait(PATIENCE)
     assert (pdf_pages(result.read()), result.files[0].uri[-11:]) == (["first", "late"], "/bundle.pdf")
 
+    (tmp_path / "a.pdf").write_bytes(b"%PDF-1.7 damaged")
+    _, event = send(app, [first, app.upload(tmp_path / "a.pdf")], "failed")
+    assert "sources.1/a.pdf" in event["error"]["message"]
+
     store(b"changed")
     app.publish(request)
     error = app.event(id=request["id"], status="rejected")["error"]

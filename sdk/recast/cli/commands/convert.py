@@ -117,7 +117,7 @@ def _merge(
         def join() -> Conversion:
             for path in paths:
                 require_file(path)
-            sources = [Source(path, _shown(path.name)) for path in paths]
+            sources = [Source(path, _shown(path)) for path in paths]
             return engines.convert(sources, outputs, scratch, name=bundle, password=password, stop=stop)
 
         return _keep(join, folder, id=_shown(name), name=_shown(name), sources=list(map(_shown, paths)))
