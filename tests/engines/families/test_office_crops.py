@@ -168,5 +168,8 @@ def test_the_edge_of_a_slide_crops_a_picture(convert, format):
     image = Image.new("RGB", (400, 300), "red")
     image.paste("blue", (0, 0, 210, 300))
     file.slides[0].shapes.add_picture(io.BytesIO(saved(image, "PNG")), file.slide_width - Cm(4), 0, Cm(8))
+    # Text that runs over the edge has the page looked at more closely.
+    box = file.slides[0].shapes.add_textbox(0, file.slide_height - Cm(1), Cm(8), Cm(1))
+    box.text = "\n".join(["Line"] * 5)
     source = saved(file) if format == "pptx" else convert(saved(file), format).files[0][0]
     assert_cut(convert(source, "pdf").files[0][0])

@@ -82,8 +82,8 @@ class Survey:
             page.contents_coalesce()
             view = View(measures_text=drawings or index in overflowing)
             if view.measures_text or b" Do" in page.Contents.read_bytes():
-                edge = (_box(page.MediaBox),) if index in overflowing else ()
-                self._follow(page.Contents, page.Resources, replace(view, bounds=edge))
+                view = view.clipped([_box(page.MediaBox).corners()]) if index in overflowing else view
+                self._follow(page.Contents, page.Resources, view)
         for each in pdf.objects:
             if isinstance(each, pikepdf.Stream) and "/PatternType" in each:
                 self._follow(each, each.get("/Resources", {}), View(measures_text=drawings))
