@@ -186,3 +186,13 @@ def test_truth_values_and_calculated_dates_are_no_bare_numbers_on_any_page(conve
 
     cells = b"".join(xls_record(0x205, struct.pack("<3H2B", row, 0, 0, row, 0)) for row in (0, 1))
     assert lines(convert(xls(cells), "pdf", name="a.xls")) == ["FALSE", "TRUE"]
+
+
+@pytest.mark.parametrize("format", ["pdf", "md"])
+def test_a_circle_of_formulas_and_a_cell_beyond_the_last_row_are_warned_of(convert, format):
+    parts = unzipped(with_formulas(("=A2+1", ""), ("=A1+1", ""), ("=1", 1)))
+    name = "xl/worksheets/sheet1.xml"
+    parts[name] = re.sub(rb'(r="A?)3"', rb'\g<1>1048577"', parts[name])
+    warnings = convert(zipped(parts), format).warnings
+    assert [each.code for each in warnings] == ["content_dropped", "formula_without_value"]
+    assert "last row" in warnings[0].message and "circle" in warnings[1].message

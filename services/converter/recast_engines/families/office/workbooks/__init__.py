@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from weakref import WeakSet
 
 from recast import formats
 from recast_engines.families.office import kit, packages
@@ -28,6 +29,7 @@ from recast_engines.families.office.workbooks import (
 )
 from recast_engines.families.office.workbooks.draft import Draft, Sheet
 from recast_engines.families.office.workbooks.results import new_errors, ods, xls, xlsb, xlsx
+from recast_engines.families.office.workbooks.results.rule import Fate
 from recast_engines.families.office.workbooks.whole_values import Enlarger
 from recast_engines.shared import biff
 from recast_engines.shared.hidden import rule
@@ -37,11 +39,16 @@ from recast_engines.shared.ooxml import Package
 from recast_engines.shared.xls_records import Book
 from recast_engines.task import Target, Task
 
+_calculated: WeakSet[kit.Document] = WeakSet()
+
 
 def open_for(targets: list[Target], task: Task) -> kit.Document:
     if task.format in formats.DELIMITED:
         return load(prepare(targets, task), task)
-    return Reading(targets, task).open()
+    document = (reading := Reading(targets, task)).open()
+    if Fate.CALCULATE in reading.fates:
+        _calculated.add(document)
+    return document
 
 
 def pdf_options(document: kit.Document, target: Target, task: Task) -> kit.Options:
@@ -49,6 +56,8 @@ def pdf_options(document: kit.Document, target: Target, task: Task) -> kit.Optio
 
 
 def finish(document: kit.Document, target: Target, task: Task) -> None:
+    if target.format == "pdf" and document in _calculated and losses.shows_an_error(target.files[-1][0]):
+        losses.warn_of_circles(document, task)
     if target.format != "pdf" and target.hidden.keys() & {Hidden.SHEETS, Hidden.OBJECTS}:
         hiding.hide_again(target.files[-1][0], task)
 
@@ -65,7 +74,7 @@ class Reading:
         self._drops_comments = has_comments and not rule.keeps(Hidden.COMMENTS, self._target)
         self._empties_grid = hiding.empties_grid(self._hidden, self._target)
         self._keeps_formulas = not (self._printed or self._empties_grid or frozen)
-        self._has_formulas = False
+        self.fates = set[Fate]()
         self._unprinted: set[int] = set()
         self._counts_as_excel = task.format == "xlsb"  # the days of early 1900
 
@@ -74,12 +83,14 @@ class Reading:
         document, path = self._load()
         hides_cells = self._empties_grid or any(sheet.rows or sheet.columns for sheet in self._hidden)
         arranges = task.format != "xlsx" and (self._printed or hides_cells)
-        calculates = self._keeps_formulas and self._has_formulas
+        calculates = self._keeps_formulas and bool(self.fates)
         if not (arranges or calculates):
             return document
 
         with self._as_xlsx(document, path) as draft:
             if calculates and new_errors.any_in(draft):
+                if Fate.CALCULATE in self.fates:
+                    losses.warn_of_circles(document, task)
                 twin = Reading(self._targets, replace(task, stem=f"{task.stem}.saved"), frozen=True)
                 with twin._as_xlsx(*twin._load()) as saved:
                     new_errors.undo(draft, saved, task)
@@ -120,8 +131,10 @@ class Reading:
 
     def _correct_xlsx(self, draft: Draft) -> None:
         losses.warn_of_header_pictures(draft, self._task)
+        for sheet in self._sheets_in_output(draft):
+            losses.warn_of_far_cells(draft.read(sheet.part), self._task)
         cell_pictures.in_xlsx(draft, self._task)
-        self._has_formulas = xlsx.apply(draft, self._task, editable=self._keeps_formulas)
+        self.fates = xlsx.apply(draft, self._task, editable=self._keeps_formulas)
         if self._drops_comments:
             hiding.drop_comments_of_ooxml(draft)
         if not (self._printed and table_styles.ARE_DRAWN):
@@ -147,7 +160,7 @@ class Reading:
         dates.in_xlsb(draft, self._locale)
 
     def _correct_ods(self, draft: Draft) -> None:
-        self._has_formulas = ods.apply(draft, self._task, editable=self._keeps_formulas)
+        self.fates = ods.apply(draft, self._task, editable=self._keeps_formulas)
         if self._drops_comments:
             hiding.drop_comments_of_ods(draft)
         if self._printed:
@@ -159,7 +172,7 @@ class Reading:
     def _correct_xls(self, path: Path) -> None:
         book = records.Xls(self._task.source)
         losses.warn_of_header_pictures_of_xls(book.records, self._task)
-        self._has_formulas = xls.apply(book.records, self._task, editable=self._keeps_formulas)
+        self.fates = xls.apply(book.records, self._task, editable=self._keeps_formulas)
         if self._drops_comments:
             hiding.drop_comments_of_xls(book.records)
         if self._printed:

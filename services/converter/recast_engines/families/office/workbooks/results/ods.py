@@ -26,13 +26,14 @@ OF_FORMULA = ("formula", "number-matrix-columns-spanned", "number-matrix-rows-sp
 OF_RESULT = ("value-type", "value", "string-value", "date-value", "time-value", "boolean-value")
 
 
-def apply(draft: Draft, task: Task, *, editable: bool) -> bool:
-    """Returns whether it has formulas."""
+def apply(draft: Draft, task: Task, *, editable: bool) -> set[Fate]:
+    """Returns what became of its formulas."""
     if b":formula" not in (content := draft.read("content.xml")):
-        return False
+        return set()
     cells = [(_local(cell["own"]), cell["inner"] or b"") for cell in FORMULA_CELL.finditer(content)]
     saved = [_saved(own, inner) for own, inner in cells]
     rule = Rule(task, editable, never_calculated=none_calculated(saved))
+    chosen = set[Fate]()
 
     @cache
     def foreign() -> set[str]:
@@ -47,6 +48,7 @@ def apply(draft: Draft, task: Task, *, editable: bool) -> bool:
         (own, inner), result = next(each)
         formula = own.get("formula", "")
         fate = rule.fate(result, lambda: formula in foreign(), is_link=is_steady_link(formula))
+        chosen.add(fate)
         if not formula or (fate is Fate.KEEP and result is not Saved.ERROR):
             return cell[0]
         dropped: tuple[str, ...] = OF_FORMULA if fate is Fate.FREEZE else ()
@@ -67,7 +69,7 @@ def apply(draft: Draft, task: Task, *, editable: bool) -> bool:
 
     content = NAMED.sub(lambda name: name[0].replace(b"CELL(&quot;filename", b"UNKNOWN.CELL(&quot;"), content)
     draft.write("content.xml", FORMULA_CELL.sub(rewritten, content))
-    return bool(cells)
+    return chosen
 
 
 def _as_boolean(own: dict[str, str], value: str) -> dict[str, str]:

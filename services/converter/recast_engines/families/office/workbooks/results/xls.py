@@ -36,10 +36,10 @@ IS_FUNCTION = 0x2
 CELL, INFO, BY_NAME = 125, 244, 255
 
 
-def apply(book: list[Record], task: Task, *, editable: bool) -> bool:
-    """Returns whether it has formulas."""
+def apply(book: list[Record], task: Task, *, editable: bool) -> set[Fate]:
+    """Returns what became of its formulas."""
     if book[0][0] == EXCEL_2:
-        return False
+        return set()
     saved = {at: _saved(data) for at, (kind, data) in enumerate(book) if kind in FORMULAS and len(data) > 16}
     rule = Rule(
         task,
@@ -57,11 +57,13 @@ def apply(book: list[Record], task: Task, *, editable: bool) -> bool:
         is_link = code.endswith(HYPERLINK) and not CHANGING_CALL.search(code)
         return rule.fate(saved[at], lambda: at in foreign(), is_link=is_link)
 
+    chosen = set[Fate]()
     for at in reversed(saved):  # so that the others stay where they are
         # Calculating a foreign one could give the worker's path.
-        if (chosen := fate(at)) is Fate.FREEZE or (chosen is Fate.CALCULATE and at in foreign()):
+        chosen.add(own := fate(at))
+        if own is Fate.FREEZE or (own is Fate.CALCULATE and at in foreign()):
             _freeze(book, at)
-    return bool(saved)
+    return chosen
 
 
 def _saved(formula: bytes) -> Saved:

@@ -43,8 +43,8 @@ class Formula(NamedTuple):
     saved: Saved
 
 
-def apply(draft: Draft, task: Task, *, editable: bool) -> bool:
-    """Returns whether it has formulas."""
+def apply(draft: Draft, task: Task, *, editable: bool) -> set[Fate]:
+    """Returns what became of its formulas."""
     sheets = {sheet: draft.read(sheet.part) for sheet in draft.sheets}
     formulas = {
         sheet: list(map(_formula, FORMULA_CELL.findall(xml)))
@@ -66,6 +66,7 @@ def apply(draft: Draft, task: Task, *, editable: bool) -> bool:
         )
         return {str(index) for index, style in enumerate(styles) if style.wraps}
 
+    chosen = set[Fate]()
     for sheet, xml in sheets.items():
         if own := formulas.get(sheet):
             book = draft.read(draft.archive.main)
@@ -77,14 +78,15 @@ def apply(draft: Draft, task: Task, *, editable: bool) -> bool:
                 never_calculated=none_calculated(formula.saved for formula in every),
                 blanks_are_real=bool(draft.related("calcChain")) or b'appName="Calc"' in book,
             )
-            xml = _rewritten(xml, _fates(own, rule, foreign), task, sheet.name, wrapping)
+            chosen.update(fates := _fates(own, rule, foreign))
+            xml = _rewritten(xml, fates, task, sheet.name, wrapping)
         if b">#" in xml:
             xml = NEW_ERROR.sub(rb' t="str"\1', xml)
         draft.write(sheet.part, xml)
     if every:
         book = draft.read(draft.archive.main)
         draft.write(draft.archive.main, NAMED.sub(lambda name: _without_path(name[0], task, ""), book))
-    return bool(every)
+    return chosen
 
 
 def _formula(cell: tuple[bytes, ...]) -> Formula:
