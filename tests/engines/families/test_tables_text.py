@@ -1,6 +1,7 @@
 """Workbooks, CSV and records as md and txt."""
 
 from datetime import datetime
+from itertools import pairwise
 
 import pytest
 
@@ -114,3 +115,31 @@ def test_delimited_text_stays_as_typed(convert):
 def test_records(convert):
     source = b'[{"a": 1.10, "b": {"c": true}}, {"d": "x"}]'
     assert lines(convert, source, "a.json") == ["| a | b | d |", '| 1.10 | {"c":true} |  |', "|  |  | x |"]
+
+
+def headers(convert, *rows):
+    def fill(_, sheet):
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+
+    found = convert(written(fill), "md").files[0][0].read_text().splitlines()
+    return [line for line, below in pairwise(found) if below.startswith("| ---")]
+
+
+def test_a_record_of_words_after_a_blank_row_is_no_header(convert):
+    top, below = [["Fruit", "Price"], ["Fig", "Ask"], ["Pear", 2], []], ["Lime", 4]
+    for rest in (
+        [["Plum", "Ask"], below],
+        [["Plum", "free"], below],
+        [["Plum", "TBC"], below],
+        [["Plum", "Sold"]],
+    ):
+        assert headers(convert, *top, *rest) == ["| Fruit | Price |"]
+    assert headers(convert, *top, ["Town", "Sales"], below) == ["| Fruit | Price |", "| Town | Sales |"]
+
+
+def test_tables_side_by_side_are_parted_but_not_one_with_an_empty_column(convert):
+    rows = [["Fruit", "Price", None, "Town", "Sales"], ["Fig", 1, None, "Ely", 7]]
+    assert headers(convert, *rows, [None, None, None, "Rye", 8]) == ["| Fruit | Price |", "| Town | Sales |"]
+    for last in ["Total", 1], [None, None, None, 9, 8]:
+        assert headers(convert, *rows, last) == ["| Fruit | Price |  | Town | Sales |"]

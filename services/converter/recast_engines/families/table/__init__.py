@@ -8,6 +8,7 @@ layout       which rows are blank, a title or the header
 table        a sheet read to its end, as batches of columns that wait in a scratch file if they are many
 writers/     a table as CSV, xlsx, JSON or Parquet
 outline      a sheet as the blocks of md and txt; `regions` finds its tables, and `remarks` are its links
+sides        which of those tables stand side by side
 cells        what a cell can be
 """
 

@@ -5,7 +5,7 @@ from itertools import chain, groupby, islice, pairwise
 from operator import itemgetter
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.table import cells
+from recast_engines.families.table import cells, sides
 from recast_engines.families.table.cells import EMPTY, Cell, Row
 from recast_engines.families.table.grid import Placed
 from recast_engines.families.table.layout import has_content
@@ -36,9 +36,9 @@ class Outline:
         if sheet.keys is not None:
             self._add_table(sheet.rows)
         elif header is None:
-            self._add_regions(rows)
+            self._add_regions(self._lines(rows))
         else:
-            self._add_regions(islice(rows, min(max(header - 1, 0), 2**31)))
+            self._add_regions(self._lines(islice(rows, min(max(header - 1, 0), 2**31))))
             lines = self._lines(rows)
             first = list(islice(lines, 1))
             if header and (first[0].gap if first else self._parts and not sheet.laid_out):
@@ -61,23 +61,33 @@ class Outline:
             yield from (Paragraph([Span("Comment"), self._note(comment)]) for comment in row.values())
         yield from self._notes
 
-    def _add_regions(self, rows: Iterable[tuple[int, Row]]) -> None:
-        placed = Regions(delimited=not self.sheet.laid_out).place(self._lines(rows))
+    def _add_regions(self, lines: Iterable[Line], *, may_part: bool = True) -> None:
+        placed = Regions(delimited=not self.sheet.laid_out).place(lines)
         for number, region in groupby(placed, itemgetter(0)):
             if number is None:
                 values = [cell for _, row in region for cell in row if cell not in EMPTY]
                 self._store.count(len(values))
                 self._parts += map(Paragraph, map(_text, values))
             else:
-                self._add_table(map(itemgetter(1), region))
+                self._add_table(map(itemgetter(1), region), may_part=may_part and self.sheet.laid_out)
 
-    def _add_table(self, rows: Iterable[Row]) -> None:
+    def _add_table(self, rows: Iterable[Row], *, may_part: bool = False) -> None:
         table = Table(self._store, self.sheet)
         table.load(None, rows)
+        if may_part and not self._spans_a_gap(table) and (parts := sides.apart(table)):
+            self._store.count(-table.height * table.width)  # or they would count twice
+            for lines in parts:
+                self._add_regions(lines, may_part=False)
+            return
         if self.sheet.laid_out:
             table.column_places = self._columns(table)
         if table.width:
             self._parts.append(table)
+
+    def _spans_a_gap(self, table: Table) -> bool:
+        """Whether an empty column only widens a merged cell."""
+        empty = set(table.column_places) - table.filled
+        return any(left < at <= right for at in empty for left, right in self._widened)
 
     def _columns(self, table: Table) -> list[int]:
         """Without those that only widen a merged cell, or lead to a stray one."""

@@ -4,6 +4,7 @@ A blank row alone never starts a table, as the groups of one table are often set
 """
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise, takewhile
 from typing import NamedTuple
@@ -12,10 +13,14 @@ from recast_engines.families.table.cells import EMPTY, Row, text
 from recast_engines.families.table.table import LONGEST_GAP
 
 FIGURE = re.compile(r"[\W_]*(?:[A-Z]{3} ?)?\d[\W\d]*(?:[^\W\d]{1,3}\W*)?")
-NO_VALUE = re.compile(r"#[A-Z/0]+[!?]?|[\W_]*+(?:n/?a|tbd|null|none|nil|true|false)?\W*+", re.IGNORECASE)
+NO_VALUE = re.compile(
+    r"#[A-Z/0]+[!?]?|[\W_]*+(?:n[/.]?a|tb[acd]|null|none|nil|true|false|unknown|pending|missing)?\W*+",
+    re.IGNORECASE,
+)
 PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d?){0,2}|\d\d?[-/.]\d\d?[-/.]\d{2,4}")
 NOTE = re.compile(r"\s*(?:[*†]|(?:source|note)s?\s*:)", re.IGNORECASE)
 MOST_TITLE_LINES, MOST_WAITING, LONGEST_ENTRY = 10, 1000, 60
+RECENT_LINES = 50
 
 
 class Line(NamedTuple):
@@ -39,14 +44,14 @@ class Regions:
         self._delimited = delimited
         self._number = 0
         self._first: Line | None = None  # of the open table
-        self._last: Line | None = None
+        self._recent: deque[Line] = deque(maxlen=RECENT_LINES)  # of the open table
 
     def place(self, lines: Iterable[Line]) -> Placed:
         waiting: list[Line] = []  # lone values, whose part depends on what follows
         for line, following in pairwise(chain(lines, [None])):
             assert line
             if self._first and not (waiting or line.gap or (line.lone and _is_a_note(line))):
-                self._last = line
+                self._recent.append(line)
                 yield self._number, line.cells
             elif line.lone:
                 waiting.append(line)
@@ -65,29 +70,44 @@ class Regions:
 
     def _begin(self, lines: list[Line]) -> Placed:
         self._number, self._first = self._number + 1, lines[0]
+        self._recent.clear()
         return self._continue(lines)
 
     def _continue(self, lines: list[Line]) -> Placed:
-        self._last = lines[-1] if lines else self._last
+        self._recent += lines
         return ((self._number, line.cells) for line in lines)
 
     def _columns(self) -> range:
-        filled = [at for line in (self._first, self._last) if line for at in line.texts]
+        filled = [at for line in (self._first, *list(self._recent)[-1:]) if line for at in line.texts]
         return range(min(filled), max(filled) + 1) if self._first else range(0)
 
     def _starts_a_table(self, line: Line, following: Line | None) -> bool:
         texts, columns = line.texts, self._columns()
-        if not (self._first and self._last and any(at in columns for at in texts)):
+        if not (self._first and any(at in columns for at in texts)):
             return True
         if not _are_names(texts):
             return False
         if any(at not in columns for at in texts):
             return True
-        if self._last is self._first:
+        if self._recent[-1] is self._first:
             return False
-        above, below = self._last.texts, following.texts if following else {}
-        return (
-            texts == self._first.texts or _names_figures(texts, above, below) or _names_periods(texts, above)
+        if texts == self._first.texts:
+            return True
+        if not following or following.gap > 1:  # a header has rows
+            return False
+        above = self._recent[-1].texts
+        return self._names_figures(texts, above, following.texts) or _names_periods(texts, above)
+
+    def _names_figures(self, texts: dict[int, str], *neighbours: dict[int, str]) -> bool:
+        """Whether its words name the columns of figures. A record may have a word such as "free" there."""
+        assert self._first
+        figures = {at for other in neighbours for at, value in other.items() if FIGURE.fullmatch(value)}
+        words = {at: name for at, name in texts.items() if at in figures and is_a_word(name)}
+        entries = {each for line in self._recent if line is not self._first for each in line.texts.items()}
+        header = self._first.texts
+        return any(
+            (at, name) not in entries and not (name[0].islower() and header.get(at, "")[:1].isupper())
+            for at, name in words.items()
         )
 
     def _loose(self, lines: list[Line], *, titles: bool = False) -> Placed:
@@ -131,20 +151,15 @@ def _is_a_note(line: Line) -> bool:
     return line.banner or any(map(NOTE.match, line.texts.values()))
 
 
-def _is_a_word(value: str) -> bool:
+def is_a_word(value: str) -> bool:
     return not (FIGURE.fullmatch(value) or NO_VALUE.fullmatch(value))
 
 
 def _are_names(texts: dict[int, str]) -> bool:
     """Several years or dates are names too, where they come last."""
-    others = [value for value in texts.values() if not _is_a_word(value) and value not in "#%"]
+    others = [value for value in texts.values() if not is_a_word(value) and value not in "#%"]
     last = list(texts.values())[-len(others) :]
     return not others or (len(set(others)) > 1 and others == last and all(map(PERIOD.fullmatch, others)))
-
-
-def _names_figures(texts: dict[int, str], *neighbours: dict[int, str]) -> bool:
-    words = [at for at, name in texts.items() if _is_a_word(name)]
-    return any(FIGURE.fullmatch(other.get(at, "")) for other in neighbours for at in words)
 
 
 def _names_periods(texts: dict[int, str], above: dict[int, str]) -> bool:
