@@ -110,3 +110,13 @@ def test_tables_charts_smartart_groups_and_pictures(convert, tmp_path):
         shape.element.getparent().remove(shape.element)
     unread = convert(samples.saved(deck), {"format": "txt", "ocr": False})
     assert [warning.code for warning in unread.warnings] == ["no_text_layer"]
+
+
+def test_a_turned_shape_is_beyond_the_edge_only_if_none_of_it_reaches_in(convert):
+    deck = samples.slides("Title")
+    for text, left in ("Reaching", 1), ("Parked", 9):
+        box = deck.slides[0].shapes.add_textbox(deck.slide_width + Cm(left), Cm(5), Cm(1), Cm(8))
+        box.text, box.rotation = text, 60
+    result = convert(samples.saved(deck), "txt")
+    assert result.files[0][0].read_text().split() == ["Title", "Reaching"]
+    assert samples.codes(result) == ["hidden_content"]

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from recast_engines.shared import drawingml
 from recast_engines.shared.hidden.pptx_fills import Fills
 from recast_engines.shared.hidden.rule import Hidden
-from recast_engines.shared.hidden.slides import Element, Slide, fits, misses, parse
+from recast_engines.shared.hidden.slides import Element, Slide, covered, fits, misses, parse
 from recast_engines.shared.ooxml import Package, relationship_id
 from recast_engines.shared.placeholders import PLACEHOLDER as PLACEHOLDER
 
+DEGREE = 60_000
 YES, NO = ("1", "true"), ("0", "false")
 
 
@@ -57,7 +58,7 @@ def _slide(archive: Package, part: str, size: list[float], fills: Fills) -> Slid
 
 
 def _boxes(root: Element) -> Iterator[tuple[Element, list[float] | None]]:
-    """Each shape that states its place, with its left, top, width and height unless it is turned."""
+    """Each shape that states its place, with the left, top, width and height that it covers."""
     for shape in root.iterfind("{*}cSld/{*}spTree/*"):
         for frame in shape.iter("{*}xfrm"):
             if (holder := frame.getparent()) is not shape and holder.getparent() is not shape:
@@ -65,8 +66,12 @@ def _boxes(root: Element) -> Iterator[tuple[Element, list[float] | None]]:
             at, extent = next(frame.iterchildren("{*}off"), None), next(frame.iterchildren("{*}ext"), None)
             if at is not None and extent is not None:
                 box = [at.get("x", ""), at.get("y", ""), extent.get("cx", ""), extent.get("cy", "")]
-                plain = frame.get("rot", "0") == "0" and all(each.lstrip("-").isdecimal() for each in box)
-                yield shape, list(map(float, box)) if plain else None
+                turn = frame.get("rot", "0")
+                plain = all(each.removeprefix("-").isdecimal() for each in (*box, turn))
+                yield (
+                    shape,
+                    covered(list(map(float, box)), int(turn) % (360 * DEGREE) / DEGREE) if plain else None,
+                )
 
 
 def _notes(root: Element) -> str:

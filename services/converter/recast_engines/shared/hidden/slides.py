@@ -1,5 +1,6 @@
 """What a slide hides, whatever its format. `pptx` and `odp` find it; a ppt is read as LibreOffice's odp."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,6 +53,14 @@ def parse(xml: bytes) -> Element:
         return etree.fromstring(xml, PARSER)
     except etree.XMLSyntaxError as error:
         raise ValueError("a part is not XML") from error
+
+
+def covered(box: list[float], degrees: float) -> list[float]:
+    """The upright box around one that is turned about its middle."""
+    left, top, across, down = box
+    sine, cosine = (abs(function(math.radians(degrees))) for function in (math.sin, math.cos))
+    width, height = across * cosine + down * sine, across * sine + down * cosine
+    return [left + (across - width) / 2, top + (down - height) / 2, width, height]
 
 
 def fits(box: list[float], width: float, height: float) -> bool:

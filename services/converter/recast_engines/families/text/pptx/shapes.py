@@ -10,9 +10,9 @@ from recast_engines.families.text.pptx.templates import Inherited, Template
 from recast_engines.shared import drawingml
 from recast_engines.shared.drawingml import NAMES, Element
 from recast_engines.shared.hidden import rule
-from recast_engines.shared.hidden.pptx import YES
+from recast_engines.shared.hidden.pptx import DEGREE, YES
 from recast_engines.shared.hidden.rule import Hidden
-from recast_engines.shared.hidden.slides import Slide, misses
+from recast_engines.shared.hidden.slides import Slide, covered, misses
 from recast_engines.shared.ooxml import Package, relationship_id
 from recast_engines.shared.placeholders import FURNITURE
 from recast_engines.shared.structure import grids, markdown_text
@@ -22,7 +22,6 @@ from recast_engines.task import Target, Task
 SHAPES = ("{*}sp", "{*}pic", "{*}graphicFrame", "{*}grpSp", "{*}cxnSp")
 EMBEDDED_TEXT = ("Excel.", "Word.", "Equation.", "PowerPoint.", "Visio.", "MSGraph.")
 Groups = list[tuple[Box, Box]]  # from the innermost: where each lies, and the same place as its members count
-QUARTER_TURN = 5_400_000
 
 
 class Shapes:
@@ -76,19 +75,20 @@ class Shapes:
             box = _placed(box, groups) if box else inherited.box
             if inherited.role in FURNITURE:
                 continue
-            if box and self._size and not (turn or turned):
-                self._crop(shape, box)
+            box = covered(box, turn % (360 * DEGREE) / DEGREE) if box and turn else box
+            if box and self._size and not turned:
+                self._crop(shape, box, upright=not turn)
             if shape in self._left_out or not (blocks := list(self._content(shape, inherited))):
                 continue
             if isinstance(blocks[0], Heading):
                 self._titles += blocks
             else:
-                yield Piece(_upright(box, turn) if box else [0, 0, 0, 0], blocks)
+                yield Piece(box or [0, 0, 0, 0], blocks)
 
-    def _crop(self, shape: Element, box: Box) -> None:
+    def _crop(self, shape: Element, box: Box, *, upright: bool) -> None:
         if misses(box, *self._size):
             self._hide(Hidden.CROPPED, [shape])
-        elif next(shape.iter("{*}ph"), None) is None:  # a placeholder may inherit how it fits its text
+        elif upright and next(shape.iter("{*}ph"), None) is None:  # a placeholder may inherit its fit
             for body in shape.iterchildren("{*}txBody"):
                 self._hide(Hidden.CROPPED, unseen.sunken(body, self._size[1] - box[1]))
 
@@ -184,9 +184,3 @@ def _placed(box: Box, groups: Groups) -> Box:
         left, top = outer[0] + (box[0] - inner[0]) * across, outer[1] + (box[1] - inner[1]) * down
         box = [left, top, box[2] * across, box[3] * down]
     return box
-
-
-def _upright(box: Box, turn: int) -> Box:
-    left, top, width, height = box
-    shift = (width - height) / 2
-    return [left + shift, top - shift, height, width] if round(turn / QUARTER_TURN) % 2 else box
