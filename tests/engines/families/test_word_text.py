@@ -304,3 +304,29 @@ def test_refusals(convert, body, output, code):
     with pytest.raises(RequestError) as refusal:
         convert(docx(body), output)
     assert refusal.value.code == code
+
+
+def test_notes_are_numbered_as_their_section_says(convert):
+    def section(ids, **counting):
+        cited = paragraph("A", *(NOTE.replace("2", str(id)) for id in ids))
+        return cited + paragraph(
+            look=f"<w:sectPr><w:footnotePr>{setting(**counting)}</w:footnotePr></w:sectPr>"
+        )
+
+    body = section([2, 3], numStart=7) + section([4], numFmt="upperLetter", numRestart="eachSect")
+    body += section([5], numFmt="lowerLetter", numRestart="eachSect")
+    notes = "".join(f'<w:footnote w:id="{id}">{paragraph(f"Note {id}")}</w:footnote>' for id in range(2, 6))
+    found = lines_of(convert(docx(body, footnotes=NOTE_LINES + notes), "md"))
+    assert found[:3] == ["A[^7][^8]", "A[^A]", "A[^a-2]"]
+    assert found[3:] == ["[^7]: Note 2", "[^8]: Note 3", "[^A]: Note 4", "[^a-2]: Note 5"]
+
+
+def test_a_picture_is_not_described_by_its_path_or_by_a_disclaimer(convert):
+    described = [
+        "Disk:Users:jo:up.png",
+        r"C:\Users\jo\logo",
+        "Ein Hund&#10;&#10;Automatisch generierte Beschreibung",
+    ]
+    drawn = (image("a.png").replace("<wp:docPr ", f'<wp:docPr descr="{each}" ') for each in described)
+    file = docx(paragraph("Text", *drawn), {"a.png": ("image", picture())})
+    assert lines_of(convert(file, "md")) == ["Text![Ein Hund]()"]

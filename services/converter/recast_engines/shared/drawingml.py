@@ -12,8 +12,11 @@ FILLS = ("{*}noFill", "{*}solidFill", "{*}gradFill", "{*}pattFill", "{*}blipFill
 FAINTEST = 2000  # an opacity, in thousandths of a percent
 # Some programs describe a picture by the name of its file, and Office signs its own descriptions.
 NO_DESCRIPTION = re.compile(
-    r"\A[^\n]*\.(?:png|jpe?g|gif|bmp|tiff?|[ew]mf|svg|webp)\Z"
-    r"|\s*(?:Description automatically generated.*|AI-generated content may be incorrect\.)\Z",
+    r"\A[^\n]*\.(?:png|jpe?g|gif|bmp|tiff?|[ew]mf|svg|webp|pdf|eps|psd)\Z|\A(?:[a-z]:\\|\\\\|file:|cid:).*"
+    r"|\s*(?:Description automatically generated.*|AI-generated content may be incorrect\.)\Z"
+    r"|\n\n(?=.{,70}\Z).*(?:(?-i:\b(?:AI|IA|KI|ИИ)\b).*(?:incorr|fehlerhaft|onjuist|正确|正確|誤り|ошиб)"
+    r"|automatisch gegenereerd|automatisch generiert|générée automatiquement|generada automáticamente"
+    r"|自動的に生成|自动生成).*",
     re.IGNORECASE,
 )
 
@@ -70,8 +73,9 @@ def empty_fills(root: Element) -> Iterator[Element]:
 
 
 def description(about: Element) -> str:
-    """Of a picture, from its `cNvPr`."""
-    return NO_DESCRIPTION.sub("", (about.get("descr") or about.get("title") or "").strip())
+    """Of a picture, from its `cNvPr`, its `docPr` or its VML shape."""
+    given = about.get("descr") or about.get("alt") or about.get("title") or ""
+    return NO_DESCRIPTION.sub("", given.strip())
 
 
 def title(owner: Element | None) -> str:

@@ -34,10 +34,10 @@ def content(node: Node, story: Story, described: str = "", link: str = "") -> It
         match name := drawingml.name(child):
             case "docPr" | "nvPicPr":
                 for about in child.iter("{*}docPr", "{*}cNvPr"):
-                    described = described or about.get("descr") or about.get("title", "")
+                    described = described or drawingml.description(about)
                     link = next(map(story.address, about.iterchildren("{*}hlinkClick")), link)
             case "blipFill" | "imagedata":
-                yield _picture(child, story, described or node.get("alt", ""))._replace(link=link)
+                yield _picture(child, story, described or drawingml.description(node))._replace(link=link)
                 described = ""
             case "txbxContent":
                 yield from story.boxed(child)
