@@ -57,7 +57,7 @@ chaos: setup
 
 bench: setup
 	@scripts/install-system-packages requirements/system-bench.txt
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --target .venv/peers --compile-bytecode \
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target .venv/peers pypdf==7.4.2 --compile-bytecode \
 		unoserver==3.7 ocrmypdf==17.13.0 'markitdown[docx,pdf,pptx,xlsx]==0.1.10'
 	$(BIN)/python -m benchmarks $(SUITES)
 

@@ -116,10 +116,6 @@ RECIPES = (
     Recipe("office", ("xlsx", "xls"), ("ods",)),
     Recipe("office", ("pptx", "ppt"), ("odp",)),
     Recipe("pdf", ("pdf",), ("png", "jpg", "webp", "pdf", "txt", "md")),
-    Recipe("bundle", ("pdf",), ("pdf",), joins=True, onward=True),
-    Recipe("bundle", ("txt",), ("txt",), joins=True),
-    Recipe("bundle", ("md",), ("md",), joins=True),
-    Recipe("bundle", ("zip", "portfolio"), (), unpacks=True),
     Recipe("ocr", ("pdf",), ("pdf",), extra="ocr", early=True),
     Recipe("image", IMAGES, ("jpg", "webp", "avif", "png", "gif", "tiff")),
     Recipe("image", IMAGES, ("pdf",), onward=True),
@@ -145,6 +141,11 @@ RECIPES = (
     Recipe("office", ("docx",), ("docx",), extra="chunks"),
     # Gives a result to the formulas that were saved without one.
     Recipe("office", ("xlsx",), ("xlsx",), extra="calculate"),
+    # Bundles: several sources, or the parts of a container.
+    Recipe("bundle", ("pdf",), ("pdf",), joins=True, onward=True),
+    Recipe("bundle", ("txt",), ("txt",), joins=True),
+    Recipe("bundle", ("md",), ("md",), joins=True),
+    Recipe("bundle", ("zip", "portfolio"), (), unpacks=True),
 )
 
 

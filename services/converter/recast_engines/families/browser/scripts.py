@@ -46,7 +46,7 @@ class Scripts:
 
 def _obstacle(target: Target, task: Task) -> str | None:
     if not task.inputs[0].may_run_scripts:
-        return "since only a file that is named as a web page may run them"
+        return "since only a source that is named as a web page may run them, and no part of another file"
     if not target.options.scripts and not {"landlock", "user"} & {*task.sandbox}:
         return (
             "since this machine has neither Landlock nor a separate user to confine them; "

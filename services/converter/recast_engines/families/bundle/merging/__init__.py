@@ -3,9 +3,11 @@
 A stream's data stays in its file until the result is written.
 """
 
+import os
 import resource
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from pathlib import Path
 
 import pikepdf
 from pikepdf import Name, Pdf, StreamDecodeLevel
@@ -73,12 +75,17 @@ def join(task: Task, target: Target) -> None:
 
 
 def _opened(file: InputFile, numbers: list[int], task: Task, files: ExitStack) -> Pdf:
-    pdf, count = None, file.origins[0].pages
-    with suppress(pikepdf.PdfError):
-        pdf = files.enter_context(pikepdf.open(file.path))
-    if pdf is None or len(pdf.pages) != count:  # a flawed file, which must be mended as PDFium mends it
-        pdf = files.enter_context(Source(file.path, task).objects())
-    if len(numbers) == len(pdf.pages):
-        return pdf
-    write_excerpt(pdf, numbers, excerpt := scratch_file(), task)
-    return files.enter_context(pikepdf.open(excerpt))
+    count = file.origins[0].pages
+    if len(numbers) == count:
+        with suppress(pikepdf.PdfError):
+            if len((pdf := files.enter_context(_left_on_disk(file.path))).pages) == count:
+                return pdf
+        return files.enter_context(Source(file.path, task).objects())  # mended as PDFium mends it
+    with Source(file.path, task).objects() as whole:
+        write_excerpt(whole, numbers, excerpt := scratch_file(), task)
+    return files.enter_context(_left_on_disk(excerpt))
+
+
+def _left_on_disk(path: Path) -> Pdf:
+    """What is copied from a file that `pikepdf.open` opened has its streams' data read into memory."""
+    return pikepdf.Job(["pikepdf", "--no-warn", str(path), os.devnull]).create_pdf()
