@@ -1,6 +1,8 @@
 """Several files, or a container, as one output."""
 
 import itertools
+import json
+import os
 import zipfile
 
 import pikepdf
@@ -10,7 +12,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from recast.messages.limits import Limits
 from recast.messages.output import Output
-from recast_engines import Engines, Source
+from recast.formats import Recipe
+from recast_engines import Engines, Source, TooHeavy
+from recast_engines.isolation.memory import usage
 from tests.engines import clips
 from tests.engines.pdfs import build, packed, stream, words
 from tests.engines.samples import document, look, page_texts, refused, saved, zipped
@@ -228,3 +232,36 @@ def test_an_optional_output_may_fail_alone(convert, merge, tmp_path):
         convert(pdf("a"), missing, mp3, name="a.pdf")
     with refused("password_required"):
         convert(packed(pdf("a"), "key"), mp3, spare, name="a.pdf")
+
+
+POST = (
+    Recipe("post", ("json",), (), unpacks=True),
+    Recipe("post", ("json", "txt"), ("pdf",)),
+    Recipe("post", ("pdf",), ("pdf",), joins=True),
+    Recipe("post", ("pdf",), ("pdf",), extra="ocr"),
+)
+
+
+def test_a_containers_own_page_knows_the_fate_of_its_parts(merge, stub_engines):
+    engines = stub_engines(recipes=POST, baseSeconds=1)
+    mail = json.dumps({"a.txt": "one", "b.txt": "hang", "c.json": {"d.pdf": ""}}).encode()
+    pages, sources = merge({"m.json": mail}, "pdf", {"format": "pdf", "ocr": True}, using=engines).files
+    assert pages[0].read_text().splitlines() == [
+        "a.txt: included, b.txt: The conversion was stopped, c.json: included",
+        "one",
+        "d.pdf: The file is empty; save or",
+    ]
+    assert sources[0].read_text() == "m.json m.json/a.txt m.json/c.json"
+    with refused("unavailable", "^m.json/a.txt: Down"):  # which also ends the part that hangs beside it
+        merge({"m.json": b'{"a.txt": "down", "b.txt": "hang"}'}, "pdf", using=engines)
+
+    slow = {f"{number}.txt": b"slow" for number in range(200)}
+    with pytest.raises(TooHeavy, match="2,000 s together"):
+        merge(slow, "pdf", using=engines, seconds=20, refuse_heavy=True)
+
+
+def test_parts_that_fit_in_memory_only_one_at_a_time_succeed(merge, stub_engines):
+    engines = stub_engines(instance_megabytes=usage(os.getpid(), children=False).private / 0.9 + 290, recipes=POST)
+    engines._workers.lanes = 2
+    result = merge({"a.txt": b"large", "b.txt": b"large"}, "pdf", using=engines)
+    assert result.files[0][0].read_text().split() == ["150000000"] * 2

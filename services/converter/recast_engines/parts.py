@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from recast import formats
-from recast.errors import RequestError
+from recast.errors import ErrorCode, RequestError
 from recast.files import naming
 from recast.messages.limits import Limits
 from recast.messages.warnings import ConversionWarning
@@ -80,7 +80,7 @@ class Finder:
             if not detected:
                 self.detect(part)
         except RequestError as error:
-            part.problem = part.excuse(error)
+            self._give_up(part, error)
         if not part.problem and self.is_container(part):
             self._unpack(part)
         for inner in part.parts or ():
@@ -93,15 +93,18 @@ class Finder:
         try:
             answer = self._run(self._unpackers[container.file.format], assignment)
         except RequestError as error:
-            if error.code == error.code.LIMIT_EXCEEDED:
-                raise container.named(error) from error
-            container.problem = container.excuse(error)
+            self._give_up(container, error)
             return
         container.warnings += answer.warnings
         container.parts = [_inner(container, packed) for packed in answer.parts]
         self._files += len(answer.parts)
         self._bytes += sum(packed.path.stat().st_size for packed in answer.parts if packed.path)
         self._check(container, "unpacked_megabytes", self._bytes / MEGA)
+
+    def _give_up(self, part: Part, error: RequestError) -> None:
+        if error.code == ErrorCode.LIMIT_EXCEEDED and self.is_container(part):
+            raise part.named(error) from error
+        part.problem = part.excuse(error)
 
     def _check(self, container: Part, limit: str, value: float) -> None:
         if value > (most := getattr(self._limits, limit)):

@@ -73,12 +73,16 @@ class MemoryGuard:
         self._refuse_heavy = refuse_heavy
         self._sources, self._request_folder = sources, request_folder
         self._worker_megabytes, self._stop_idle_workers = worker_megabytes, stop_idle_workers
-        self._next_look = 0.0
+        self._next_look = self._next_count = 0.0
+        self._spare = 0.0  # at the latest count, which a bundle's many quick tasks share
         self.ran_out = False
 
     def spare_for_a_task(self, coming_bytes: int = 0) -> float:
         """In megabytes, once `coming_bytes` are written. Raises if nothing would be left."""
-        spare = self._room - self._held(self._request_folder) - coming_bytes / MEGA
+        if (began := time.monotonic()) >= self._next_count or self._spare <= coming_bytes / MEGA:
+            self._spare = self._room - self._held(self._request_folder)
+            self._next_count = began + (time.monotonic() - began) / SHARE_OF_TIME_FOR_LOOKING
+        self._spare = spare = self._spare - coming_bytes / MEGA
         if spare <= 0:
             raise self.exhausted()
         return spare

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -32,9 +32,9 @@ class Workers:
         self._all: list[tuple[str, Supervisor]] = []
         self._busy: dict[Supervisor, int] = {}  # with the thread that may touch it
         self._changed = threading.Condition()
-        self._waited = Counter[str]()  # milliseconds
+        self._waited = defaultdict[str, float](float)
         self._crowded = self._closing = False
-        self._alone = threading.Lock()
+        self._alone: int | None = None  # the thread whose task is to run with no other
 
     def first(self, engine: str) -> Supervisor:
         return next(iter(self._of(engine)), None) or self._add(engine)
@@ -42,8 +42,6 @@ class Workers:
     def run(self, engine: str, assignment: Assignment, constraints: Constraints) -> Answer:
         """A task that finds too little memory beside others is tried again alone, so timing never decides."""
         try:
-            with self._alone:  # which a task holds only to be alone
-                pass
             with self._taken(engine) as supervisor:
                 return supervisor.run(assignment, constraints)
         except (TooHeavy, RequestError) as error:
@@ -51,11 +49,12 @@ class Workers:
             ran_out = past_limit and constraints.memory and constraints.memory.ran_out
             if not (self._crowded and (ran_out or isinstance(error, TooHeavy))):
                 raise
-        with self._alone:
-            with self._changed:
-                self._changed.wait_for(lambda: not self._busy)
-            with self._taken(engine) as supervisor:
-                return supervisor.run(assignment, constraints)
+        with self._changed:
+            self._changed.wait_for(lambda: self._alone is None)
+            self._alone = threading.get_ident()
+            self._changed.wait_for(lambda: not self._busy)
+        with self._taken(engine) as supervisor:
+            return supervisor.run(assignment, constraints)
 
     @contextmanager
     def side_by_side(
@@ -108,15 +107,17 @@ class Workers:
         with self._changed:
             if not idle() and self._of(engine):
                 began = time.monotonic()
-                self._changed.wait_for(idle, PATIENCE_SECONDS - self._waited[engine] / 1000)
-                self._waited[engine] += round((time.monotonic() - began) * 1000)
+                self._changed.wait_for(idle, PATIENCE_SECONDS - self._waited[engine])
+                self._waited[engine] += time.monotonic() - began
+            self._changed.wait_for(lambda: self._alone in (None, threading.get_ident()))
             supervisor = idle() or self._add(engine)
             self._busy[supervisor] = threading.get_ident()
         try:
             yield supervisor
         finally:
             with self._changed:
-                del self._busy[supervisor]
+                if self._busy.pop(supervisor) == self._alone:
+                    self._alone = None
                 self._changed.notify_all()
 
     def _of(self, engine: str) -> list[Supervisor]:

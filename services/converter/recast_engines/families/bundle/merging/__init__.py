@@ -24,7 +24,7 @@ from recast_engines.families.bundle.merging.tags import Tags
 from recast_engines.families.pdf.source import Source, scratch_file
 from recast_engines.shared import pages
 from recast_engines.shared.excerpts import write_excerpt
-from recast_engines.task import InputFile, Target, Task
+from recast_engines.task import InputFile, Target, Task, corrupt
 
 SECONDS_PER_PAGE = 0.001
 MEGABYTES_PER_PAGE = 0.02
@@ -50,13 +50,14 @@ def join(task: Task, target: Target) -> None:
         own = replace(task, warnings={})
         try:
             part = Part(_opened(file, numbers, own, files), origin, merged, own)
-        except RequestError as error:
-            raise RequestError(error.code, f"{origin.label}: {error.message}") from error
-        for feature in features:
-            feature.prepare(part)
-        part.copy_pages()
-        for feature in features:
-            feature.add(part)
+            for feature in features:
+                feature.prepare(part)
+            part.copy_pages()
+            for feature in features:
+                feature.add(part)
+        except (RequestError, pikepdf.PdfError, RecursionError) as error:
+            verdict = error if isinstance(error, RequestError) else corrupt("pdf")
+            raise RequestError(verdict.code, f"{origin.label}: {verdict.message}") from error
         versions.append(part.pdf.pdf_version)
         for code, message in own.warnings if not target.interim else ():
             task.warn(code, f"{origin.label}: {message}")
