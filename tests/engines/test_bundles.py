@@ -10,9 +10,9 @@ import pypdfium2
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from recast.formats import Recipe
 from recast.messages.limits import Limits
 from recast.messages.output import Output
-from recast.formats import Recipe
 from recast_engines import Engines, Source, TooHeavy
 from recast_engines.isolation.memory import usage
 from tests.engines import clips
@@ -261,7 +261,9 @@ def test_a_containers_own_page_knows_the_fate_of_its_parts(merge, stub_engines):
 
 
 def test_parts_that_fit_in_memory_only_one_at_a_time_succeed(merge, stub_engines):
-    engines = stub_engines(instance_megabytes=usage(os.getpid(), children=False).private / 0.9 + 290, recipes=POST)
+    engines = stub_engines(
+        instance_megabytes=usage(os.getpid(), children=False).private / 0.9 + 290, recipes=POST
+    )
     engines._workers.lanes = 2
     result = merge({"a.txt": b"large", "b.txt": b"large"}, "pdf", using=engines)
     assert result.files[0][0].read_text().split() == ["150000000"] * 2
