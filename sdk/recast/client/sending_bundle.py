@@ -1,5 +1,6 @@
 """Sending many files as one bundle."""
 
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -65,20 +66,23 @@ def bundle_for(pipeline: Pipeline, unsent: Request, members: list[AnyMember], id
     unsent = completed(unsent, sources=[{"uri": DRAFT_SOURCE, **member.details} for member in members])
     sources = [member.source for member in members]
     contents = side_by_side(lambda source: content_of(pipeline, source), sources)
-    named = [(source.location.name, content) for source, content in zip(sources, contents, strict=True)]
-    chosen = derived_id(unsent.name or "bundle", named, unsent) if id is None else id
+    if has_derived_id := id is None and all(contents):
+        locations = (source.location for source in sources)
+        names = [each.name if isinstance(each, Path) else str(each) for each in locations]
+        id = derived_id(unsent.name or "bundle", (names, contents), unsent)
+    elif id is None:  # an object that cannot be seen may have changed, so an earlier result may be stale
+        id = uuid.uuid4().hex
     parts, uploads = [], {}
     for member, content in zip(members, contents, strict=True):
         uri = str(location := member.source.location)
         if isinstance(location, Path):
-            uri = upload_uri(pipeline, chosen, location, content)
+            uri = upload_uri(pipeline, id, location, content)
             uploads[StorageUri.parse(uri)] = location
         parts.append({"uri": uri, **member.details})
-    return Bundle(completed(unsent, id=chosen, sources=parts), uploads, id is None)
+    return Bundle(completed(unsent, id=id, sources=parts), uploads, has_derived_id)
 
 
 def send_bundle(pipeline: Pipeline, bundle: Bundle) -> Submission:
-    """A rerun publishes again, since only the gateway may be able to see that an object has changed."""
     request = bundle.request
     known = pipeline.ledger.current(key_of(request.id))
     ended = pipeline.statuses.outcome_of(known) if bundle.has_derived_id and isinstance(known, Run) else None

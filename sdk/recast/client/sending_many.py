@@ -29,7 +29,7 @@ def request_for(pipeline: Pipeline, unsent: Request, source: AnySource) -> Reque
     if unsent.destination:
         request = completed(unsent, destination="/".join([unsent.destination[:-1], *source.folder.parts]))
     content = content_of(pipeline, source)
-    id = derived_id(source.name, content, request)
+    id = derived_id(source.name, content if isinstance(location, Path) else f"{location} {content}", request)
     uri = upload_uri(pipeline, id, location, content) if isinstance(location, Path) else str(location)
     return completed(request, id=id, source=uri)
 
@@ -41,14 +41,14 @@ def derived_id(name: str, content: object, request: Request) -> str:
 
 
 def content_of(pipeline: Pipeline, source: AnySource) -> str:
-    """A file's digest, or an object's URI and checksum."""
+    """A file's digest, or an object's checksum. That is empty if the object cannot be seen from here."""
     location, checksum = source.location, source.checksum
     if isinstance(location, Path):
         return digest_of(location)
     with suppress(Forbidden):  # a member need not be able to read the tenant's own buckets
         if not checksum and (pin := pipeline.objects.pin(location)):
             checksum = pin.checksum
-    return f"{location} {checksum}"
+    return checksum
 
 
 def send_if_missing(

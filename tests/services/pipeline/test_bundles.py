@@ -60,6 +60,13 @@ def test_files_folders_and_objects_join_in_order_once(app, tmp_path):
     assert not any(map(app.exists, result.sources))
 
 
+def test_a_rerun_gives_no_stale_bundle_of_an_object_that_the_app_cannot_read(app, owner, tmp_path):
+    name = f"{new_id()}/a.pdf"
+    for text in ("old", "new"):
+        source = owner.upload(pdf(tmp_path / "a.pdf", text), name, bucket="acme-uploads")
+        assert pdf_pages(app.client.merge([source]).wait(PATIENCE).read()) == [text]
+
+
 def test_each_error_names_its_source_and_a_replay_pins_them_anew(app, tmp_path):
     first = app.upload(pdf(tmp_path / "a.pdf", "first"))
     late = StorageUri.parse(first.replace("a.pdf", "late.pdf"))
