@@ -131,7 +131,7 @@ def _flat(blocks: Iterable[Block]) -> Iterator[str]:
             case Quote(inner) | Note(_, inner):
                 yield from _flat(inner)
             case Table():
-                yield from map("; ".join, filter(any, grids.rows(block, _inner_cell)))
+                yield from map("; ".join, grids.rows(block, _inner_cell))
 
 
 def _inner_cell(cell: str | Cell) -> str:
