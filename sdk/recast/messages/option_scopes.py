@@ -1,6 +1,6 @@
 """How an option says where it applies, and what follows from that for a conversion."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
 
@@ -23,11 +23,12 @@ class In:
     selects: bool = False  # setting the option prefers such a hop to another, or switches the extra step on
 
     def covers(self, hop: Hop, target: str) -> bool:
-        conditions = (hop.reads, self.reads), (hop.writes, self.writes), (target, self.outputs)
         return (
             self.engine in ("", hop.recipe.engine)
             and self.extra == hop.recipe.extra
-            and all(format in allowed for format, allowed in conditions if allowed)
+            and (not self.reads or hop.reads in self.reads)
+            and (not self.writes or hop.writes in self.writes)
+            and (not self.outputs or target in self.outputs)
         )
 
 
@@ -58,14 +59,11 @@ class Scopes:
         self._options = declared(model)
         self._target = target
         self._recipes = recipes
+        self._scopes = [(name, scope) for name, option in self._options.items() for scope in option.scopes]
+        self._selecting = [(name, scope) for name, scope in self._scopes if scope.selects]
 
     def obeyed(self, *hops: Hop) -> list[str]:
-        names = (
-            name
-            for hop in hops
-            for name, option in self._options.items()
-            if any(scope.covers(hop, self._target) for scope in option.scopes)
-        )
+        names = (name for hop in hops for name, scope in self._scopes if scope.covers(hop, self._target))
         return list(dict.fromkeys(names))
 
     def chain(self, source: str, to: str, given: Collection[str], asked: Collection[str] = ()) -> Chain:
@@ -125,19 +123,28 @@ class Scopes:
             parts = (each for each in formats.SOURCES if each not in containers)
             printable = (each for each in parts if formats.chains(each, formats.PAGED[0], self._recipes))
             return list(dict.fromkeys(name for each in printable for name in self.for_source(each)))
-        selecting = [name for name, option in self._options.items() if any(s.selects for s in option.scopes)]
-        ways = {self.chain(source, self._target, [name]): None for name in selecting}
-        ways = {self.chain(source, self._target, ()): None} | ways
+        selecting = {name for name, _ in self._selecting}
+        if len(ways := formats.chains(source, self._target, self._recipes)) > 1:
+            choices = (), *([name] for name in self._options if name in selecting)
+            ways = list(dict.fromkeys(self.chain(source, self._target, given) for given in choices))
         return self.obeyed(*(hop for way in ways for hop in self.with_extras(way, selecting)))
 
     def _selections(self, hop: Hop, given: Collection[str]) -> int:
-        scopes = (scope for name in given for scope in self._options[name].scopes)
-        return sum(scope.selects and scope.covers(hop, self._target) for scope in scopes)
+        return sum(scope.covers(hop, self._target) for name, scope in self._selecting if name in given)
 
 
 @cache
 def options_for(model: type[BaseModel], target: str) -> tuple[str, ...]:
     """The options that an output may carry. Its source is not known yet, so any source counts."""
-    scopes = Scopes(model, target)
-    sources = (source for source in formats.SOURCES if source not in formats.unpackers())
-    return tuple(dict.fromkeys(name for source in sources for name in scopes.for_source(source)))
+    return tuple(dict.fromkeys(_of_each_source(model, target)))
+
+
+@cache
+def may_carry(model: type[BaseModel], target: str, option: str) -> bool:
+    """Whether it is among `options_for`. The first few sources mostly settle that."""
+    return option in _of_each_source(model, target)
+
+
+def _of_each_source(model: type[BaseModel], target: str) -> Iterator[str]:
+    scopes, containers = Scopes(model, target), formats.unpackers()
+    return (name for each in formats.SOURCES if each not in containers for name in scopes.for_source(each))

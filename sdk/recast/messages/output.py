@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from recast import formats
 from recast.messages import option_values as values
 from recast.messages.models import Input, suggestion
-from recast.messages.option_scopes import Applies, In, options_for
+from recast.messages.option_scopes import Applies, In, may_carry, options_for
 from recast.messages.option_values import Number
 
 STILLS = ("jpg", "png", "webp")
@@ -170,12 +170,10 @@ class Output(Input):
 
     @model_validator(mode="after")
     def _options_suit_the_format(self) -> Self:
-        allowed = options_for(type(self), self.format)
         for name, value in self:
-            if value is not None and name != "format" and name not in allowed:
-                raise ValueError(
-                    f"{name!r} does not apply to {self.format}, which takes {', '.join(allowed)}"
-                )
+            if value is not None and name != "format" and not may_carry(type(self), self.format, name):
+                allowed = ", ".join(options_for(type(self), self.format))
+                raise ValueError(f"{name!r} does not apply to {self.format}, which takes {allowed}")
         return self
 
 
