@@ -44,6 +44,9 @@ ALIASES = {
     "htm": "html",
     "xhtml": "html",
     "markdown": "md",
+    "mht": "mhtml",
+    "emlx": "eml",
+    "oft": "msg",
     "ndjson": "jsonl",
     "tab": "tsv",
     "oga": "ogg",
@@ -100,6 +103,7 @@ VIDEO = ("mp4", "mov", "mkv", "webm", "avi")
 ZIPPED_PAGES = {"html": "html-zip", "md": "md-zip"}
 WEB_PAGES = ("html", "html-zip")
 MARKUP = ("html", "md", "html-zip", "md-zip")
+MAIL = ("eml", "msg", "mhtml")  # a web archive is built like a mail
 EDITABLE = ("docx", "odt", "xlsx", "ods", "pptx", "odp")
 # A file of these formats keeps its pages in the next step, so it need hold only those that are wanted.
 PAGED = ("pdf",)
@@ -116,6 +120,8 @@ RECIPES = (
     Recipe("office", ("xlsx", "xls"), ("ods",)),
     Recipe("office", ("pptx", "ppt"), ("odp",)),
     Recipe("pdf", ("pdf",), ("png", "jpg", "webp", "pdf", "txt", "md")),
+    Recipe("mail", (*MAIL, "mbox"), (), unpacks=True),
+    Recipe("mail", MAIL, ("html-zip",), onward=True),
     Recipe("ocr", ("pdf",), ("pdf",), extra="ocr", early=True),
     Recipe("image", IMAGES, ("jpg", "webp", "avif", "png", "gif", "tiff")),
     Recipe("image", IMAGES, ("pdf",), onward=True),
@@ -152,7 +158,8 @@ RECIPES = (
 def _written(recipes: Recipes) -> list[str]:
     """In the order of `CONTENT_TYPES`, since that of the rows only chooses between ways."""
     written = dict.fromkeys(format for recipe in recipes if not recipe.extra for format in recipe.writes)
-    return [format for format in CONTENT_TYPES | written if format in written]
+    wanted = written.keys() - ZIPPED_PAGES.values()  # those only lead to other formats
+    return [format for format in CONTENT_TYPES | written if format in wanted]
 
 
 SOURCES = tuple(dict.fromkeys(format for recipe in RECIPES for format in recipe.reads))

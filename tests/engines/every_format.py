@@ -8,7 +8,7 @@ from PIL import Image
 
 from recast import formats
 from recast.messages.output import Output
-from tests.engines import clips, pdfs, samples, word
+from tests.engines import clips, mails, pdfs, samples, word
 from tests.engines.samples import saved
 
 BLUE = (0, 0, 255)
@@ -48,6 +48,8 @@ def sample(format, engines, old_files, folder):
     if format == "portfolio":
         names = "/Collection<<>>/Names<</EmbeddedFiles<</Names[(a.txt)<</EF<</F @file>>>>]>>>>"
         return pdfs.build([pdfs.words("Cover")], names, file=pdfs.stream("Hello"))
+    if format in (*formats.MAIL, "mbox"):
+        return mails.saying(format, "Hello")
     if format in PICTURES:
         return samples.picture(PICTURES[format], (64, 48))
     if format in formats.AUDIO + formats.VIDEO:

@@ -41,7 +41,7 @@ def rows(folder, *kinds):
 def groups(only):
     """What each file must give, by the command that converts it. A start costs more than a conversion."""
     found = defaultdict(dict)
-    for path, case in [*rows(corpus(".")), *rows(corpus("../samples"), "scan/", "text/")]:
+    for path, case in [*rows(corpus(".")), *rows(corpus("../samples"), "scan/", "text/", "mail/")]:
         if only and path.name not in only:
             continue
         expected = json.loads(case["expect"])

@@ -4,7 +4,7 @@ import json
 
 from recast import formats
 from recast_local.errors import ApiError
-from tests.engines import clips, samples
+from tests.engines import clips, mails, samples
 from tests.support.flows import FLOWS, LABEL, PASSWORD, publish_bundle, publish_request
 
 CONTENT = "Zebulon"
@@ -69,6 +69,8 @@ def damaged_files(folder):
         ("a.mkv", "mp4", film[: len(film) // 2]),
         ("a.md", "pdf", text),
         ("a.txt", "md", text),
+        ("a.zip", "pdf", samples.zipped({f"{CONTENT}{number}.txt": word for number in range(1001)})),
+        ("a.eml", "pdf", mails.eml(mails.multipart("encrypted", word), CONTENT)),
     ]
 
 

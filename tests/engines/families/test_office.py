@@ -159,7 +159,7 @@ def test_an_export_that_only_has_the_name_of_an_office_file(convert, name, conte
 
 def test_an_export_that_cannot_be_read_is_not_called_damaged(convert):
     with refused("unsupported_conversion", "MHTML"):
-        convert(b"MIME-Version: 1.0\r\nContent-Type: multipart/related\r\n\r\n", "pdf", name="a.doc")
+        convert(b"MIME-Version: 1.0\r\nContent-Type: multipart/related\r\n\r\n", "pdf", name="a.xls")
     with refused("unsupported_conversion", "2003 XML"):
         convert(b'<?xml version="1.0"?><Workbook/>', "pdf", name="a.xls")
 

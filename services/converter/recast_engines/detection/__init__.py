@@ -7,15 +7,12 @@ import re
 
 from recast import formats
 from recast.errors import ErrorCode, RequestError
-from recast_engines.detection import containers, portfolio, signatures, text, wordperfect
+from recast_engines.detection import containers, mail, portfolio, signatures, text, wordperfect
 from recast_engines.task import Task, corrupt
 
 HEAD_BYTES = 1 << 16
 # What web applications export under an Office name. Such a file is sound, but Recast does not read it.
-OTHER_EXPORT = re.compile(
-    rb"\W{0,9}(?P<xml>\?xml[^>]*>\s*<(\?mso-|(\w+:)?(Workbook|wordDocument)))|([\w-]+:.*\n){0,9}MIME-Version:",
-    re.IGNORECASE,
-)
+OFFICE_XML = re.compile(rb"\W{0,9}\?xml[^>]*>\s*<(\?mso-|(\w+:)?(Workbook|wordDocument))", re.IGNORECASE)
 
 
 def convert(task: Task) -> None:
@@ -24,12 +21,15 @@ def convert(task: Task) -> None:
         head = file.read(HEAD_BYTES)
     if not head:
         raise RequestError(ErrorCode.CORRUPT_INPUT, "The file is empty; save or upload it again.")
-    if task.format in ("doc", "docx", "xls", "xlsx") and (export := OTHER_EXPORT.match(head)):
-        kind = "Office 2003 XML" if export["xml"] else "a web archive (MHTML)"
+    letter = mail.detect(head, task)
+    is_old_xml = task.format in ("doc", "docx", "xls", "xlsx") and OFFICE_XML.match(head)
+    if is_old_xml or (letter == "mhtml" and task.format in ("xls", "xlsx")):
+        kind = "Office 2003 XML" if is_old_xml else "a web archive (MHTML)"
         message = f"The file is named as {task.format} but holds {kind}; save it as {task.format[:3]}x."
         raise RequestError(ErrorCode.UNSUPPORTED_CONVERSION, message)
     found = (
         containers.detect(head, task)
+        or letter
         or wordperfect.detect(head, task)
         or signatures.detect(head, task.format)
         or text.detect(head, task.format)

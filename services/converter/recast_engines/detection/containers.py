@@ -124,6 +124,8 @@ def _ole(task: Task) -> str | None:
         if any(file.nb_sect <= sector <= olefile.MAXREGSECT for sector in file.fat):
             raise corrupt(task.format)
         other = next((format for stream, format in OTHER_STREAMS.items() if file.exists(stream)), None)
+        if file.exists("__properties_version1.0") or file.exists("__nameid_version1.0"):
+            return "msg"
         wrapped = file.exists("EncryptedPackage")
         format = next((format for stream, format in OLE_STREAMS.items() if file.exists(stream)), None)
     if wrapped:
