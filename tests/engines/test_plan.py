@@ -76,6 +76,17 @@ def test_several_sources_are_joined_in_order(run):
     ]
 
 
+def test_each_part_takes_an_early_step_unless_only_some_pages_are_wanted(stub_engines, tmp_path):
+    engines = stub_engines(recipes=tuple(row._replace(early=row.extra == "read") for row in RECIPES))
+    (source := tmp_path / "a.pdf").write_text("%PDF-1.7 a")
+    outputs = [Wanted(format="pdf", read=True), Wanted(format="pdf", read=True, pages=2)]
+    result = engines.convert([Source(source, "a.pdf")] * 2, outputs, tmp_path / "out", name="all")
+    assert [path.read_text().splitlines() for [path] in result.files] == [
+        ["pdf(pdf(read(%PDF-1.7 a)))"] * 2,
+        ["read(pdf(pdf(%PDF-1.7 a)))"],
+    ]
+
+
 def test_options_switch_steps_on_and_equal_steps_run_once(run):
     files, calls = run(
         {"a.txt": "one"},

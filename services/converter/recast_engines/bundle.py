@@ -46,7 +46,9 @@ class Bundle:
                 self._joined[inputs] = Steps(
                     [*inputs], self._stem, self._workshop.run, self._workshop.recipes
                 )
-            leg = Leg(legs[group[0]].join, to_join=False, skipped=frozenset(inputs[0].extras))
+            recipes = (hop.recipe for piece in made[group[0]][0] for hop in piece.finished.hops)
+            taken = frozenset(recipe.extra for recipe in recipes if recipe.early)
+            leg = Leg(legs[group[0]].join, to_join=False, skipped=taken)
             for output, joined in zip(group, self._joined[inputs].take(group, leg), strict=True):
                 finished[output] = self._with_parts(joined, output, *made[output])
         return [finished[output] for output in outputs]
