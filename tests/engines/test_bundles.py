@@ -103,6 +103,7 @@ def test_a_merge_keeps_what_each_pdf_has_and_keeps_it_apart(merge):
     with pikepdf.open(path) as merged:
         root, places = merged.Root, pikepdf.NameTree(merged.Root.Names.Dests)
         assert not merged.check_pdf_syntax()
+        assert (root.Outlines.Count, root.Outlines.First.Count) == (3, -1)
         assert [page.label for page in merged.pages] == ["i", "ii", "i", "ii", "5"]
         assert {str(field.T): str(field.V) for field in root.AcroForm.Fields} == {"name": "A", "name_2": "B"}
         for first, field, value in zip((0, 2), root.AcroForm.Fields, "AB", strict=True):

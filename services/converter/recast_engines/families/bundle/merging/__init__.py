@@ -89,4 +89,4 @@ def _opened(file: InputFile, numbers: list[int], task: Task, files: ExitStack) -
 
 def _left_on_disk(path: Path) -> Pdf:
     """What is copied from a file that `pikepdf.open` opened has its streams' data read into memory."""
-    return pikepdf.Job(["pikepdf", "--no-warn", str(path), os.devnull]).create_pdf()
+    return pikepdf.Job({"inputFile": str(path), "outputFile": os.devnull, "noWarn": ""}).create_pdf()

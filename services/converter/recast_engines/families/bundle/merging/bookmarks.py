@@ -23,32 +23,37 @@ class Bookmarks(Feature):
         start = self.merged.pages[part.start].obj
         for _, title in part.origin.trail[shared:]:
             bookmark = Dictionary(Title=String(title), Dest=Array([start, Name.Fit]))
-            self._append(made := self.merged.make_indirect(bookmark), showing=1)
+            self._append([made := self.merged.make_indirect(bookmark)])
             self._open.append(made)
         if isinstance(first := at(part.root, "/Outlines", "/First"), Dictionary):
-            if "/First" not in self._open[-1]:
-                self._open[-1].Count = -1
-            self._adopt(part.copied(first))
+            self._append(self._siblings(part.copied(first)), closed=True)
 
-    def _adopt(self, bookmark: Node) -> None:
-        own, seen = [], set[Identity]()
+    def _siblings(self, bookmark: Node) -> list[Node]:
+        found, seen = [], set[Identity]()
         while isinstance(bookmark, Dictionary) and first_visit(bookmark, seen):
-            own.append(bookmark if bookmark.is_indirect else self.merged.make_indirect(bookmark))
+            found.append(bookmark if bookmark.is_indirect else self.merged.make_indirect(bookmark))
             bookmark = bookmark.get("/Next")
-        for place, each in enumerate(own):
-            remove(each, "/Next", "/Prev")
-            below = count if isinstance(count := each.get("/Count"), int) and count > 0 else 0
-            self._append(each, showing=below + bool(place))  # the first was counted to close its parent
+        remove(found[0], "/Prev")
+        remove(found[-1], "/Next")
+        return found
 
-    def _append(self, bookmark: Node, showing: int) -> None:
-        bookmark.Parent = parent = self._open[-1]
-        if "/Last" in parent:
-            parent.Last.Next, bookmark.Prev = bookmark, parent.Last
-        else:
-            parent.First = bookmark
-        parent.Last = bookmark
-        for above in reversed(self._open):
-            count = above.get("/Count", 0)
-            above.Count = count - showing if count < 0 else count + showing
-            if count < 0:
-                break
+    def _append(self, bookmarks: list[Node], *, closed: bool = False) -> None:
+        """Under the latest bookmark. A count is of those that show below, and is negative if closed."""
+        parent, showing = self._open[-1], len(bookmarks)
+        last = parent.get("/Last")
+        for bookmark in bookmarks:
+            bookmark.Parent = parent
+            if last is None:
+                parent.First = bookmark
+            else:
+                last.Next, bookmark.Prev = bookmark, last
+            last = bookmark
+            showing += max(count, 0) if isinstance(count := bookmark.get("/Count"), int) else 0
+        parent.Last = last
+        if closed:
+            parent.Count = -showing
+            return
+        if (own := parent.get("/Count", 0)) < 0:  # a container's page closed it, but its parts should show
+            parent.Count, showing = 0, showing - own
+        for above in self._open:
+            above.Count = above.get("/Count", 0) + showing
