@@ -152,6 +152,8 @@ RECIPES = (
     Recipe("bundle", ("txt",), ("txt",), joins=True),
     Recipe("bundle", ("md",), ("md",), joins=True),
     Recipe("bundle", ("zip", "portfolio"), (), unpacks=True),
+    # It comes last, since any later change could break what it has checked.
+    Recipe("pdfa", ("pdf",), ("pdf",), extra="pdfa"),
 )
 
 

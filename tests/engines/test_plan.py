@@ -31,7 +31,6 @@ RECIPES = (
 class Wanted(RemoteOutput):
     read: Annotated[bool | None, Applies(In(extra="read", selects=True))] = Field(None, description="Read.")
     stamp: Annotated[str | None, Applies(In(extra="finish", outputs=("pdf",), selects=True))] = None
-    sealed: Annotated[bool | None, Applies(In(reads=("html",), writes=("pdf",)), promises="a seal")] = None
 
 
 @pytest.fixture
@@ -133,8 +132,6 @@ def test_an_engine_has_a_step_taken_only_for_the_outputs_that_need_it(run):
     [
         ({"a.txt": "one", "b.json": "[1]"}, {"format": "pdf"}, "json, which cannot become pdf"),
         ({"a.json": "[1]", "b.json": "[2]"}, {"format": "csv"}, "cannot become one csv file"),
-        ({"b.md": "two"}, {"format": "pdf", "sealed": True}, "md, of which Recast cannot make"),
-        ({"a.txt": "one", "b.txt": "two"}, {"format": "pdf", "sealed": True}, "a bundle, of which"),
         ({"a.md": "one"}, {"format": "png"}, "cannot become png; choose from pdf."),
     ],
 )

@@ -19,7 +19,7 @@ class OutputKeywords(TypedDict, total=False):
     background: str | None
     """What replaces transparency, such as "#ffffff"."""
     pdfa: bool | None
-    """Write PDF/A-2b, for archives."""
+    """Write PDF/A-2b, for archives. It changes only a pdf output."""
     fit_width: bool | None
     """Shrink every sheet to the page's width, or none."""
     page_size: str | None

@@ -35,15 +35,13 @@ class In:
 class Applies:
     """Marks a field of `Output` as an option.
 
-    An option has no effect outside its scopes, unless it `promises` a kind of file, such as "PDF/A". Then a
-    conversion that would write one of the scopes' formats without obeying it is refused. Where a user
-    would expect an effect, which `warns_in` says, having none is a warning.
+    An option has no effect outside its scopes. Where a user would expect one, which `warns_in` says, having
+    none is a warning.
     """
 
-    def __init__(self, *scopes: In, promises: str = "", warns_in: In | None = None) -> None:
+    def __init__(self, *scopes: In, warns_in: In | None = None) -> None:
         self.warns_in = warns_in
         self.scopes = scopes
-        self.promises = promises
 
 
 @cache
@@ -96,15 +94,6 @@ class Scopes:
                     hops.insert(position, extra)
                     break
         return tuple(hops)
-
-    def broken_promises(self, chain: Chain, given: Collection[str]) -> list[tuple[str, str]]:
-        """The name of each option that the chain must obey and does not, with what it promises."""
-        return [
-            (name, option.promises)
-            for name, option in self._options.items()
-            if option.promises and name in given and name not in self.obeyed(*chain)
-            if any(self._target in scope.writes for scope in option.scopes)
-        ]
 
     def ignored(self, chain: Chain, given: Collection[str]) -> list[str]:
         """The options that have no effect on the chain, though a user would expect one."""

@@ -28,6 +28,7 @@ UNPAGED = (*formats.DOCUMENTS, *formats.READABLE_WORKBOOKS, *formats.DELIMITED)
 PRINTED_FOR_TEXT = In("office", reads=UNPAGED, writes=("pdf",), outputs=("txt", "md"), selects=True)
 BROWSED_FOR_TEXT = In("browser", outputs=("txt", "md"), selects=True)
 SHOWN = In(extra="shown")
+ARCHIVED = In(extra="pdfa", outputs=("pdf",), selects=True)
 PIXELS = Applies(In("image"), PAGE_IMAGES, POSTERS, MOVING_PICTURES, warns_in=ANYWHERE)
 TEXT_TABLES = (*formats.DELIMITED, *formats.RECORDS, "txt", "html", "html-zip")
 
@@ -63,8 +64,8 @@ class Output(Input):
     background: Annotated[
         str | None, AfterValidator(values.hex_colour), Applies(In("image"), warns_in=ANYWHERE)
     ] = Field(None, description='What replaces transparency, such as "#ffffff".')
-    pdfa: Annotated[bool | None, Applies(In("office", writes=("pdf",)), PRINTED_MARKUP, promises="PDF/A")] = (
-        Field(None, description="Write PDF/A-2b, for archives.")
+    pdfa: Annotated[bool | None, Applies(ARCHIVED, In("pdf", outputs=(*STILLS, "txt", "md")))] = Field(
+        None, description="Write PDF/A-2b, for archives. It changes only a pdf output."
     )
     fit_width: Annotated[
         bool | None,

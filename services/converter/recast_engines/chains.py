@@ -30,15 +30,11 @@ def chain_to(
         chain = (leg.join, *(scopes.chain(source, target, given, asked) if source != target else ()))
     elif not (chain := scopes.chain(source, target, given, asked)):
         raise _unsupported(source, target, recipes, with_choices=not leg)
-    chain = tuple(
+    return tuple(
         hop
         for hop in scopes.with_extras(chain, given, asked)
         if not leg or hop.recipe.extra not in leg.skipped or hop.recipe.extra in asked
     )
-    for name, promise in () if leg and leg.to_join else scopes.broken_promises(chain, given):
-        message = f"The file is {'a bundle' if leg else source}, of which Recast cannot make {promise}"
-        raise RequestError(ErrorCode.UNSUPPORTED_CONVERSION, f"{message}; leave `{name}` out.")
-    return chain
 
 
 def join_for(target: str, recipes: Recipes, *, paged: bool) -> Hop:

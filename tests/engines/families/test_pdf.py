@@ -32,12 +32,6 @@ def test_colours_and_scans(convert):
     assert codes(result) == ["no_text_layer"]
 
 
-def test_an_ordinary_pdf_is_never_passed_off_as_pdfa(convert):
-    for source in blank_pdf((10, 10)), picture():
-        with refused("unsupported_conversion", "PDF/A"):
-            convert(source, {"format": "pdf", "pdfa": True})
-
-
 def test_an_excerpt(convert):
     [[path]] = convert(blank_pdf((10, 10), (20, 20), (30, 30)), {"format": "pdf", "pages": 2}).files
     assert len(page_texts(path)) == 1 and look(path).size == (20, 20)

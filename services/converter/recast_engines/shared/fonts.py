@@ -101,15 +101,15 @@ def available(family: str) -> bool:
 
 
 def warn_of_substitutes(families: Iterable[str], task: Task) -> None:
-    if names := _some([name[:60] for name in sorted(set(families))]):
+    if names := some([name[:60] for name in sorted(set(families))]):
         message = f"Another font stands in for {names}, so lines and pages may break elsewhere."
         task.warn("font_substituted", message)
 
 
 def warn_of_characters(missing: Iterable[str], task: Task) -> None:
-    if names := _some([f"U+{ord(each):04X}" for each in sorted(set(missing))]):
+    if names := some([f"U+{ord(each):04X}" for each in sorted(set(missing))]):
         task.warn("font_substituted", f"No font has {names}, so a gap or a box stands in.")
 
 
-def _some(names: list[str]) -> str:
+def some(names: list[str]) -> str:
     return ", ".join(names[:NAMED_IN_A_WARNING]) + (" and others" if names[NAMED_IN_A_WARNING:] else "")

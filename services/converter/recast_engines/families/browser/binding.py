@@ -72,13 +72,6 @@ class Binding(ExitStack):
         path, pdf = target.new_file(pages=len(numbers)), self._pdf
         if len(numbers) < len(pdf.pages):
             excerpts.write_excerpt(pdf, numbers, path, task)
-            if not target.options.pdfa:
-                return
-            pdf = self.enter_context(pikepdf.open(path, allow_overwriting_input=True))
-        if target.options.pdfa:
-            from recast_engines.shared.pdfa import write_pdfa
-
-            write_pdfa(pdf, path, task)
         else:
             pdf.save(path, object_stream_mode=pikepdf.ObjectStreamMode.generate)
 

@@ -37,7 +37,7 @@ def write_pdf(target: Target, task: Task, print_site: Callable[[Site, Target, Ta
         else None
     )
     whole = copy(options)
-    vars(whole).update(pages=None, pdfa=None)  # these are for the bound book
+    vars(whole).update(pages=None)  # they are chosen from the bound book
     last, missing = pages.spans(options.pages)[-1][1], dict[str, None]()
     with tempfile.TemporaryDirectory() as folder, Binding() as binding:
         for number, chapter in enumerate(book.chapters):

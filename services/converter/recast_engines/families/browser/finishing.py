@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from recast_engines.families.browser.gate import ORIGIN
-from recast_engines.task import Task
 
 if TYPE_CHECKING:
     from pikepdf import Pdf
@@ -23,10 +22,8 @@ def finish(
     headings: list[str],
     bookmarks: list[tuple[int, str, str]],
     properties: Mapping[str, str],
-    task: Task,
     *,
     pack: bool,
-    pdfa: bool,
 ) -> None:
     """`headings` are those whose bookmarks may lack spaces, and `properties` are such as the author.
 
@@ -35,7 +32,7 @@ def finish(
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         # Chromium does not compress addresses or the title.
         has_dead_links = content.find(HOST) >= 0 or content.find(b"(" + SCRIPT) >= 0
-    if not (has_dead_links or headings or bookmarks or any(properties.values()) or pack or pdfa):
+    if not (has_dead_links or headings or bookmarks or any(properties.values()) or pack):
         return
     import pikepdf
 
@@ -49,12 +46,7 @@ def finish(
         for name, value in properties.items():
             if value:
                 pdf.docinfo[f"/{name}"] = value[:4000]
-        if pdfa:
-            from recast_engines.shared.pdfa import write_pdfa
-
-            write_pdfa(pdf, path, task)
-        else:
-            pdf.save(path, object_stream_mode=pikepdf.ObjectStreamMode.generate)
+        pdf.save(path, object_stream_mode=pikepdf.ObjectStreamMode.generate)
 
 
 def _remove_dead_links(pdf: "Pdf") -> None:

@@ -92,8 +92,7 @@ def write(page: Page, site: Site, target: Target, task: Task) -> None:
     if counts := PAGE_COUNT.findall(path.read_bytes()):  # or the worker imports a PDF library to count them
         target.describe(pages=max(map(int, counts)))
     pack = MOST_UNPACKED < report["elements"] <= MOST_TAGGED
-    pdfa = bool(target.options.pdfa)
-    finishing.finish(path, report["headings"], bookmarks, report["properties"], task, pack=pack, pdfa=pdfa)
+    finishing.finish(path, report["headings"], bookmarks, report["properties"], pack=pack)
 
 
 def _linked_sheets(site: Site) -> list[str]:

@@ -37,7 +37,7 @@ from recast_engines.shared import decoding, fonts
 from recast_engines.task import Target, Task
 
 HANDLERS = {"text": documents, "spreadsheet": workbooks, "presentation": decks}
-EXPORT_OPTIONS = ("format", "pages", "pdfa")  # targets that differ only in these share a loaded document
+EXPORT_OPTIONS = ("format", "pages")  # targets that differ only in these share a loaded document
 BINARY = ("doc", "xls", "ppt")
 PLAIN = ("txt", *formats.DELIMITED)
 

@@ -14,15 +14,13 @@ from recast_engines.families.office.inspection import has_macros
 from recast_engines.shared import pages
 from recast_engines.task import Target, Task
 
-PDF_A_2B = 2
 EMBEDDED_FONT = re.compile(rb"/BaseFont ?/(?:[A-Z]{6}\+)?([^\s/>]+)")
 
 
 def write_pdf(document: kit.Document, target: Target, own_options: kit.Options) -> set[str]:
     """Returns the PostScript names of the fonts in it."""
     path, wanted = target.new_file(), target.options.pages
-    options: kit.Options = {"SelectPdfVersion": PDF_A_2B} if target.options.pdfa else {}
-    options["ExportLinksRelativeFsys"] = True
+    options: kit.Options = {"ExportLinksRelativeFsys": True}
     if wanted:
         options["PageRange"] = wanted
     try:

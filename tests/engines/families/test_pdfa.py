@@ -1,0 +1,155 @@
+import pikepdf
+import pytest
+from PIL import ImageChops, ImageStat
+
+from recast.messages.output import Output
+from recast_engines import Source
+from tests.engines.samples import blank_pdf, codes, drawn_pdf, look, page_texts, picture, refused
+
+PDFA = {"format": "pdf", "pdfa": True}
+TILE = "<</PatternType 1/PaintType 1/TilingType 1/BBox[0 0 9 9]/XStep 9/YStep 9/Resources<<>>"
+PATTERN = "/Pattern cs /P scn 0 0 99 99 re f", "/Resources<</Pattern<</P 5 0 R>>>>"
+
+
+def stream(start, content):
+    return f"{start}/Length {len(content)}>>stream\n{content}\nendstream"
+
+
+def tiled(colour):
+    return drawn_pdf(*PATTERN, "", stream(TILE, f"{colour} 0 0 5 5 re f"))
+
+
+def shaded(space, first, last):
+    function = f"<</FunctionType 2/Domain[0 1]/N 1/C0[{first}]/C1[{last}]>>"
+    shading = f"<</ShadingType 2/ColorSpace/{space}/Coords[0 0 99 0]/Function{function}>>"
+    return drawn_pdf(*PATTERN, "", f"<</PatternType 2/Shading{shading}>>")
+
+
+def lettered(font, *objects, text="(a)"):
+    return drawn_pdf(
+        f"BT 5 40 Td /F 20 Tf {text} Tj ET", f"/Resources<</Font<</F<</Type/Font{font}>>>>>>", "", *objects
+    )
+
+
+def drawn_letter(glyph):
+    font = (
+        "/Subtype/Type3/FontBBox[0 0 9 9]/FontMatrix[.1 0 0 .1 0 0]/FirstChar 97/LastChar 97/Widths[9]"
+        "/Encoding<</Differences[97/a]>>/CharProcs<</a 5 0 R>>"
+    )
+    return lettered(font, stream("<<", f"{glyph} 0 0 9 9 re f"))
+
+
+def composite(encoding, ordering, text):
+    system = f"/CIDSystemInfo<</Registry(Adobe)/Ordering({ordering})/Supplement 2>>"
+    shape = "/W[231 389 500]/FontDescriptor<</Flags 6>>"
+    inner = f"<</Type/Font/Subtype/CIDFontType0/BaseFont/Ryumin{system}{shape}>>"
+    return lettered(f"/Subtype/Type0/BaseFont/Ryumin/Encoding/{encoding}/DescendantFonts[{inner}]", text=text)
+
+
+def spot(*tints):
+    spaces = "".join(
+        f"/S{n}[/Separation/Gold/DeviceCMYK<</FunctionType 2/Domain[0 1]/N 1/C0[0 0 0 0]/C1[{tint}]>>]"
+        for n, tint in enumerate(tints)
+    )
+    return drawn_pdf("/S0 cs 1 scn 0 0 99 99 re f", f"/Resources<</ColorSpace<<{spaces}>>>>")
+
+
+def archived(convert, content, tmp_path, tolerance=0):
+    """The result, once it is known to be labelled and to look as the source does."""
+    (source := tmp_path / "in.pdf").write_bytes(content)
+    result = convert(source, PDFA)
+    with pikepdf.open(path := result.files[0][0]) as written:
+        assert written.open_metadata().pdfa_status == "2B"
+    assert max(ImageStat.Stat(ImageChops.difference(look(path), look(source))).mean) <= tolerance
+    return result, path
+
+
+def test_gradients_tiles_drawn_fonts_and_inks_look_the_same(convert, tmp_path):
+    for content in tiled("1 0 0 rg"), shaded("DeviceRGB", "1 0 0", "0 0 1"), drawn_letter("9 0 d0 1 0 0 rg"):
+        assert codes(archived(convert, content, tmp_path)[0]) == []
+    for content in tiled("1 0 0 0 k"), shaded("DeviceCMYK", "1 0 0 0", "0 0 1 0"), spot("0 .3 1 .1"):
+        with pikepdf.open(archived(convert, content, tmp_path, tolerance=4)[1]) as written:
+            assert written.pages[0].Resources.ColorSpace.DefaultCMYK[1].N == 4
+
+
+def test_what_does_not_conform_is_refused_and_its_source_is_named(convert, engines, tmp_path):
+    hidden_behind_a_pattern = "/Resources<</Pattern<<>>/ExtGState<</G<</TR<</FunctionType 2>>>>>>>>"
+    for content, reason in [
+        (drawn_letter("5 0 d0"), "two different widths"),
+        (tiled("/Odd ri"), "rendering intent"),
+        (drawn_pdf("/G gs", hidden_behind_a_pattern, "/AcroForm<</Fields[]>>"), "transfer functions"),
+        (spot("0 0 1 0", "1 0 0 0"), "one name"),
+        (composite("Identity-H", "Identity", "<0021>"), "not embedded"),
+    ]:
+        with refused("unsupported_conversion", f"Page 1 cannot .*{reason}"):
+            convert(content, PDFA)
+    (good := tmp_path / "good").write_bytes(blank_pdf((9, 9), (9, 9)))
+    (bad := tmp_path / "bad").write_bytes(content)
+    sources = [Source(good, "good.pdf"), Source(bad, "bad.pdf")]
+    with refused("unsupported_conversion", r"bad.pdf \(page 3 of the bundle\) cannot"):
+        engines.convert(sources, [Output(**PDFA, pages="2-")], tmp_path / "bundle", name="all")
+
+
+@pytest.mark.parametrize(
+    ("content", "text", "warnings"),
+    [
+        (
+            lettered("/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding", text="(Zo\\353 a-b)"),
+            "Zoë a-b",
+            [],
+        ),
+        (lettered("/Subtype/Type1/BaseFont/Symbol", text="(ab\\245)"), "αβ∞", []),
+        (lettered("/Subtype/Type1/BaseFont/ZapfDingbats", text="(4H)"), "✔★", []),
+        (
+            lettered("/Subtype/TrueType/BaseFont/Odd/FirstChar 97/LastChar 97/Widths[700]"),
+            "a",
+            ["font_substituted"],
+        ),
+        (composite("90ms-RKSJ-H", "Japan1", "<93fa41967b>"), "日A本", ["font_substituted"]),
+    ],
+    ids=range(5),
+)
+def test_a_font_stands_in(convert, tmp_path, content, text, warnings):
+    result, path = archived(convert, content, tmp_path, tolerance=8)
+    assert (page_texts(path)[0].strip(), codes(result)) == (text, warnings)
+    assert look(path).convert("L").getextrema()[0] < 99
+
+
+def test_forms_links_and_layers_stay_and_each_loss_is_named(convert, tmp_path):
+    script = "<</S/JavaScript/JS(app.alert\\(1\\))>>"
+    catalog = (
+        f"/OpenAction{script}/Names<</EmbeddedFiles<</Names[(a)<</F(sums.csv)/EF<</F 8 0 R>>>>]>>>>"
+        "/OCProperties<</OCGs[7 0 R]/D<</OFF[7 0 R]/Order[]>>>>/AcroForm<</Fields[5 0 R 6 0 R]"
+        "/NeedAppearances true/DR<</Font<</Helv<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>"
+    )
+    page = (
+        "/Resources<</Properties<</L 7 0 R>>>>/Annots[5 0 R 6 0 R<</Subtype/Square/Rect[5 5 20 20]/C[1 0 0]>>"
+        f"<</Subtype/Link/Rect[0 0 1 1]/Border[0 0 0]/A<</S/URI/URI(https://example.com)/Next{script}>>>>]"
+    )
+    content = drawn_pdf(
+        "/OC/L BDC 0 0 99 99 re f EMC",
+        page,
+        catalog,
+        f"<</Subtype/Widget/FT/Tx/T(who)/V(Ann)/DA(/Helv 20 Tf 0 g)/Rect[5 60 95 90]/AA<</K{script}>>>>",
+        "<</Subtype/Widget/FT/Btn/T(yes)/V/Yes/AS/Yes/Rect[50 5 70 25]>>",
+        "<</Type/OCG/Name(Draft)>>",
+        stream("<<", "1,2"),
+    )
+    result, path = archived(convert, content, tmp_path, tolerance=12)
+    said = " ".join(warning.message for warning in result.warnings)
+    assert codes(result) == ["content_dropped"] * 2 and "sums.csv" in said and "scripts" in said
+    with pikepdf.open(path) as pdf:
+        field, box, square, link = pdf.pages[0].Annots
+        assert field.V == "Ann" and b"Tj" in field.AP.N.read_bytes() and "/Yes" in box.AP.N and square.F == 4
+        assert link.A.URI == "https://example.com" and len(pdf.Root.OCProperties.D.Order) == 1
+        assert not any(
+            b"app.alert" in each.unparse(resolved=True) for each in pdf.objects if hasattr(each, "unparse")
+        )
+
+
+def test_pictures_and_chosen_pages(convert):
+    [[photo], [page]] = convert(picture("JPEG"), PDFA, {"format": "png", "pdfa": True}).files
+    outputs = PDFA | {"pages": 2}, PDFA | {"pages": "2-3"}
+    [[one], [two]] = convert(blank_pdf((10, 10), (20, 20), (30, 30)), *outputs).files
+    assert all(b"pdfaid" in each.read_bytes() for each in (photo, one, two)) and page.suffix == ".png"
+    assert (look(one).size, len(page_texts(one)), len(page_texts(two))) == ((20, 20), 1, 2)
