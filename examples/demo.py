@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import recast
@@ -11,13 +12,15 @@ from recast_local.testing import LocalPipeline
 
 SAMPLES = Path(__file__).parent / "samples"
 INVOICE, PHOTO = SAMPLES / "invoice.docx", SAMPLES / "photo.jpg"
+CLAIM = SAMPLES / "claim"  # an e-mail with attachments, two photos, a scan and a Word document
 OUT = Path("out")
 SPEED = 10
 
 
 def show(client, title, id, source, to, *, expect="succeeded", save=False):
     print(f"\n== {title}", flush=True)
-    result = client.submit(source, to, id=id).wait(timeout=120)
+    send = partial(client.merge, name=id) if source.is_dir() else client.submit
+    result = send(source, to, id=id).wait(timeout=120)
     subprocess.run([sys.executable, "-m", "recast", "trace", id], check=True)
     if result.status != expect:
         raise SystemExit(f"{id} should have {expect}, but is {result.status}")
@@ -38,6 +41,8 @@ def main():
             client, "A Word document, to a PDF and a preview", "invoice", INVOICE, ["pdf", preview], save=True
         )
         show(client, "A photo, to a preview", "photo", PHOTO, {**preview, "format": "webp"}, save=True)
+        archive = {"format": "pdf", "ocr": True, "pdfa": True}
+        show(client, "A claim's files, to one searchable PDF/A", "claim", CLAIM, archive, save=True)
 
         pipeline.set_faults("converter=503x3")
         show(client, "The converter answers 503 three times", "retried", INVOICE, "pdf")
