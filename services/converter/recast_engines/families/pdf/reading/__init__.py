@@ -2,6 +2,7 @@
 
 sheets       what PDFium tells of a page, through `characters`, `words`, `faces`, `drawing` and `calls`
 layout       a page in order, through `lines`, `margins`, `columns`, `prose`, `footnotes` and `scripts`
+continued    a table or a word that goes on over the end of a page
 recognised   what the lines of a scan need first
 ruled        tables with borders; `aligned` finds those without, and `cells` has what both share
 headings     like `hyphens`, it needs the whole document; `lists` then nests what is left
@@ -41,8 +42,8 @@ def pages(sheets: Iterable[Sheet], document: pypdfium2.PdfDocument) -> Iterator[
             passages = [draft for draft in drafts if isinstance(draft, Passage)]
             for passage in passages:
                 headings.learn(passage, sheet.number)
-            for size in sheet.table_sizes:
-                headings.learn_table(size)
+            for grid in sheet.grids:
+                headings.learn_table(grid.size)
             dictionary.learn(" ".join([passage.text for passage in passages]))
             pickle.dump(drafts, held)
             numbers.append(sheet.number)

@@ -214,5 +214,5 @@ def _table(rows: list[Row], columns: list[Column], borders: list[Box], leftwards
     for number, record in enumerate(cells.records(text, heights)):
         held = [[piece for at, piece in record if at == column] for column in range(len(columns))]
         places |= {Place(number, column): pieces for column, pieces in enumerate(held)}
-    table = cells.table(places, leftwards, level)
+    table = cells.table(places, columns, first.size, leftwards, level)
     return Piece([], left, first.top, right, rows[-1][0].bottom, first.base, first.size, first.order, table)

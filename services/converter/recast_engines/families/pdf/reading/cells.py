@@ -7,8 +7,8 @@ from math import inf
 from typing import NamedTuple
 
 from recast_engines.families.pdf.reading import prose
-from recast_engines.families.pdf.reading.shapes import LEADER, Piece
-from recast_engines.shared.structure.blocks import BOLD, Cell, Paragraph, Span, Table
+from recast_engines.families.pdf.reading.shapes import LEADER, Grid, Piece
+from recast_engines.shared.structure.blocks import BOLD, Cell, Paragraph, Span
 
 NUMBER = re.compile(r"[^\w]*\d[\d\s.,:/%()*+\u2212-]*[^\w]*(?<!-)|[\u2013\u2014.-]+")
 Line = list[tuple[int, Piece]]  # each with its column
@@ -25,7 +25,7 @@ def is_number(text: str) -> bool:
     return bool(NUMBER.fullmatch(text))
 
 
-def table(places: dict[Place, list[Piece]], leftwards: bool, level: bool) -> Table:
+def table(places: dict[Place, list[Piece]], columns: list[tuple[float, float]], size: float, leftwards: bool, level: bool) -> Grid:
     """Rows and columns in which no cell begins are only quirks of the drawing."""
     tops = sorted({place.row for place, pieces in places.items() if pieces})
     lefts = sorted({place.column for place in places})
@@ -40,8 +40,12 @@ def table(places: dict[Place, list[Piece]], leftwards: bool, level: bool) -> Tab
             if not row:  # a header is bold anyway
                 spans = [Span(span.text, span.style & ~BOLD, span.link) for span in spans]
             rows[row].append((column, _cell(spans, end - column, down)))
-    return Table(
-        [[cell for _, cell in sorted(row, key=lambda each: each[0], reverse=leftwards)] for row in rows]
+    head = [pieces for place, pieces in places.items() if pieces and place.row == tops[0]]
+    return Grid(
+        [[cell for _, cell in sorted(row, key=lambda each: each[0], reverse=leftwards)] for row in rows],
+        sorted([columns[left] for left in lefts], reverse=leftwards),
+        all(pieces[0].words[0].style & BOLD for pieces in head),
+        size,
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 from itertools import repeat
 
@@ -25,6 +26,7 @@ ACCENT = re.compile(f"[{''.join(ACCENTS)}]")
 DOTTED = {"ı": "i", "ȷ": "j"}
 PRESENTED = re.compile("[\ufb00-\ufdef\ufe70-\ufefc\u2f00-\u2fd5]")  # ligatures and other shapes of letters
 SURROGATE = re.compile("[\ud800-\udfff]")
+STUTTER = re.compile(r"(\w)\1(?!\1)(\w)\2(\w)\3")
 MARK = re.compile("[\u0300-\u036f]")
 
 
@@ -37,6 +39,8 @@ def read(text: pypdfium2.PdfTextPage, cut: set[int]) -> str:
         whole = "".join([chr(code) if code < 0x110000 else UNKNOWN for code in codes])
     whole = MEANINGLESS.sub(lambda at: "-" if raw.FPDFText_IsHyphen(text, at.start()) else UNKNOWN, whole)
     accents = [found.start() for found in ACCENT.finditer(whole)]
+    if STUTTER.search(whole):
+        cut = cut | set(_shadows(handle, whole))
     if not (cut or accents):
         return whole
     letters = list(whole)
@@ -61,6 +65,16 @@ def symbols(family: str) -> dict[int, str]:
     """PDFium knows what the letters of Symbol mean, unless the file calls them private."""
     least = symbol_fonts.PRIVATE_USE if family == "symbol" else 0
     return {code: symbol for code, symbol in symbol_fonts.table(family).items() if code >= least}
+
+
+def _shadows(handle: int, whole: str) -> Iterator[int]:
+    """Letters that are drawn twice, a little apart, for a shadow or to look bold."""
+    seconds = [found.end() for found in re.finditer(r"(\S)(?=\1)", whole)]
+    boxes = calls.boxes(handle, [index - 1 for index in seconds]), calls.boxes(handle, seconds)
+    for index, (left, top, right, bottom), other in zip(seconds, *boxes, strict=True):
+        over = abs(other[0] - left) < (right - left) * 0.6 and abs(other[1] - top) < (top - bottom) * 0.2
+        if over and calls.object_of(handle, index) != calls.object_of(handle, index - 1):
+            yield index
 
 
 def _compose(text: pypdfium2.PdfTextPage, letters: list[str], index: int) -> None:

@@ -28,15 +28,19 @@ def regions(
 ) -> Iterator[tuple[list[Row], bool]]:
     """Each has one column of text, or tables. It comes with whether it has the page's width to itself."""
     rows, size = lines.rows(pieces), usual_size(pieces)
+    refused: list[Gutter] = []
     for gutter in _gutters(rows, size * NARROWEST_GUTTER)[:MOST_TRIED] if depth < DEEPEST else ():
         first, end = _extent(rows, gutter, size)
         inside = [piece for row in rows[first:end] for piece in row]
         sides = [[piece for piece in inside if (piece.left < gutter.left) is left] for left in (True, False)]
+        if any(_is_part(gutter, other) for other in refused) and _are_figures(sides[1]):
+            continue  # a few rows of a table, taken alone, can look like two columns
         if all(sides) and not _is_river(rows, gutter, size) and _are_columns(sides[0], sides[1], size):
             above, below = ([piece for row in part for piece in row] for part in (rows[:first], rows[end:]))
             for part in filter(None, [above, *(sides[::-1] if leftwards else sides), below]):
                 yield from regions(part, leftwards, depth + 1, alone and (part is above or part is below))
             return
+        refused.append(gutter)
     if rows:
         yield rows, alone
 
@@ -70,6 +74,15 @@ def _gutters(rows: list[Row], narrowest: float) -> list[Gutter]:
     return sorted(
         longest.values(), key=lambda gutter: (gutter.first - gutter.end, gutter.left - gutter.right)
     )
+
+
+def _is_part(gutter: Gutter, whole: Gutter) -> bool:
+    within = whole.first <= gutter.first and gutter.end <= whole.end
+    return within and gutter.left < whole.right and whole.left < gutter.right
+
+
+def _are_figures(pieces: list[Piece]) -> bool:
+    return sum(not any(map(str.isalpha, piece.text)) for piece in pieces) * 2 > len(pieces)
 
 
 def _is_river(rows: list[Row], gutter: Gutter, size: float) -> bool:

@@ -1,4 +1,4 @@
-"""What a page draws besides its text: rules, shaded boxes and bullets."""
+"""What a page draws besides its text: rules, shaded boxes, bullets and underscores."""
 
 import ctypes
 from collections.abc import Iterator
@@ -12,7 +12,8 @@ from recast_engines.families.pdf.reading.shapes import Box, Turn
 
 THIN = 3.0  # points
 SHORTEST_RULE = 4.0
-LARGEST_BULLET = 7.0
+LARGEST_BULLET = 12.0
+SMALLEST_BOX = 7.0
 MOST_SEGMENTS = 20_000  # that are looked at on a page; a map has more, and no table
 Placed = tuple[list[int], pypdfium2.PdfMatrix | None]
 
@@ -22,6 +23,7 @@ class Drawing:
         self.rules: list[Box] = []
         self.shades: list[Box] = []
         self.dots: list[Box] = []
+        self.dashes: list[Box] = []
         self._by_kind: dict[int, list[Placed]] = {raw.FPDF_PAGEOBJ_TEXT: [], raw.FPDF_PAGEOBJ_PATH: []}
         self._pictures = False
         self._segments_left = MOST_SEGMENTS
@@ -38,17 +40,22 @@ class Drawing:
                     raw.FPDFPageObj_Transform(run, 1, 0, 0, 1, 0, 0)  # which measures it again
 
     def clusters(self) -> dict[int, float]:
-        """Where the glyphs end that one ActualText stands for. PDFium measures only the first of them."""
+        """Leaves one of the glyphs that an ActualText stands for, and gives where they all end.
+
+        PDFium measures only that one, and repeats the text if a neighbour comes between two of them.
+        """
         reach: dict[int, float] = {}
         for things, matrix in self._by_kind[raw.FPDF_PAGEOBJ_TEXT]:
             firsts: dict[int, int] = {}
             for thing, box in zip(things, calls.bounds(things), strict=True):
-                if mark := _actual_text(thing):
+                if box[0] < box[2] and (mark := _actual_text(thing)):
                     first, right = (
                         firsts.setdefault(mark, thing),
                         (matrix.on_rect(*box) if matrix else box)[2],
                     )
                     reach[first] = max(right, reach.get(first, right))
+                    if thing != first:
+                        raw.FPDFPageObj_SetIsActive(_handle(thing), False)
         return reach
 
     def trace(self, turn: Turn) -> None:
@@ -56,9 +63,14 @@ class Drawing:
             for thing, bounds in zip(things, calls.bounds(things), strict=True):
                 box = turn.box(*(matrix.on_rect(*bounds) if matrix else bounds))
                 short, long = sorted((box.right - box.left, box.bottom - box.top))
-                if long <= LARGEST_BULLET and short > max(1.5, long * 0.8):
-                    self.dots.append(box)
-                elif long >= SHORTEST_RULE and short <= THIN:
+                if long <= LARGEST_BULLET:
+                    if short > max(1.5, long * 0.8):
+                        self.dots.append(box)
+                        if long <= SMALLEST_BOX:
+                            continue
+                    elif box.bottom - box.top < min(1.5, long / 3):
+                        self.dashes.append(box)
+                if long >= SHORTEST_RULE and short <= THIN:
                     self.rules.append(box)
                 elif long >= SHORTEST_RULE:
                     self._trace(_handle(thing), matrix, turn)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from recast_engines.families.pdf.reading import (
     aligned,
     columns,
+    continued,
     footnotes,
     lines,
     margins,
@@ -28,19 +29,20 @@ from recast_engines.shared.structure.blocks import CODE, Paragraph
 
 def pages(sheets: Iterable[Sheet]) -> Iterator[tuple[Sheet, list[Draft]]]:
     labels: set[str] = set()
-    for sheet, head, body, foot in margins.parted((sheet, _pieces(sheet)) for sheet in sheets):
-        drafts = footnotes.gather(_drafts(sheet, body), sheet.number, labels)
-        asides = [block for turn, words in sheet.asides for block in _aside(sheet, turn, words)]
-        yield (
-            sheet,
-            [
-                *_running(head),
-                *drafts,
-                *asides,
-                *_running(foot),
-                *map(Paragraph, sheet.remarks),
-            ],
-        )
+    last: margins.Parted | None = None
+    before: list[Draft] = []
+    for page in margins.parted((sheet, _pieces(sheet)) for sheet in sheets):
+        sheet = page.sheet
+        drafts = footnotes.gather(_drafts(sheet, page.body), sheet.number, labels)
+        if last:
+            if last.sheet.number + 1 == sheet.number:
+                continued.word(before, drafts)
+                if last.sheet.grids and sheet.grids:
+                    continued.table(before, last.sheet.grids[-1], drafts, sheet.grids[0])
+            yield _whole(last, before)
+        last, before = page, drafts
+    if last:
+        yield _whole(last, before)
 
 
 def plain(sheet: Sheet) -> str:
@@ -48,6 +50,12 @@ def plain(sheet: Sheet) -> str:
     parts = [sheet.words, *(words for _, words in sheet.asides)]
     rows = [row for words in parts for row in lines.rows(lines.pieces(words))]
     return "\n".join("".join(span.text for span in prose.cell(row, level=True)) for row in rows)
+
+
+def _whole(page: margins.Parted, body: list[Draft]) -> tuple[Sheet, list[Draft]]:
+    sheet = page.sheet
+    asides = [block for turn, words in sheet.asides for block in _aside(sheet, turn, words)]
+    return sheet, [*_running(page.head), *body, *asides, *_running(page.foot), *map(Paragraph, sheet.remarks)]
 
 
 def _aside(sheet: Sheet, turn: Turn, words: list[Word]) -> list[Draft]:
@@ -86,7 +94,7 @@ def _drafts(sheet: Sheet, pieces: list[Piece]) -> list[Draft]:
     for rows, alone in columns.regions(pieces, leftwards):
         setting = prose.Setting(far if alone else -columns.FAR, leftwards, sheet.scanned)
         parts = list(aligned.with_tables(rows, borders, leftwards, sheet.scanned))
-        sheet.table_sizes += [part.size for part in parts if part.table]
+        sheet.grids += [part.table for part in parts if part.table]
         first, *rest = prose.drafts(parts, setting)
         if isinstance(first, Passage) and (last := _unfinished(found, first)):
             last.spans, last.full = prose.run_on(last.spans, first.spans), first.full

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from recast_engines.families.pdf.reading import scripts
 from recast_engines.families.pdf.reading.shapes import LEADER, WORD_GAP, Piece, Row, Word
-from recast_engines.shared.structure.blocks import CODE, LOWERED, RAISED, Span
+from recast_engines.shared.structure.blocks import CODE, ITALIC, LOWERED, RAISED, Span
 
 WIDE_GAP = 0.75  # of the size: more than a space between words, except in a loose line
 BULLETS = "•◦▪▫■□●○‣⁃∙·►▶▸➢➤➔→✓✔❖◆◇♦★❑❒⧫\ue000-\uf8ff"
@@ -15,12 +15,13 @@ LABEL = re.compile(
     r"|\(?(\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})\)|(\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})\.|\[\d{1,3}\]"
 )
 SECTION = re.compile(r"\d+(\.\d+)*\.?")
+VOWEL = re.compile("[aeiouyäöüéаеиоуыя]")
 LEFT = attrgetter("left")
 
 
 def pieces(words: list[Word]) -> list[Piece]:
     found: list[Piece] = []
-    for row in rows([Piece.of(run) for run in _runs(words)]):
+    for row in rows([Piece.of(_unspread(run)) for run in _runs(words)]):
         found += _mended(row) if len(row) > 1 else row
     return found
 
@@ -101,6 +102,21 @@ def _runs(words: list[Word]) -> list[list[Word]]:
                 continue
         runs.append([last := word])
     return runs
+
+
+def _unspread(run: list[Word]) -> list[Word]:
+    """A title whose letters are set wide apart, as in I N V O I C E, has spaces only at its wider gaps."""
+    if len(run) < 5 or len(run[0].text) > 2 or len(run[1].text) > 2 or run[0].style & (CODE | ITALIC):
+        return run
+    letters = "".join([word.text for word in run if len(word.text) == 1 and word.text.isalpha()]).lower()
+    alphabet = sum(ord(b) - ord(a) == 1 for a, b in pairwise(letters)) * 2 > len(letters)
+    spoken = len(set(letters)) > 2 and 0.2 <= len(VOWEL.findall(letters)) / len(letters) <= 0.7
+    if len(letters) >= max(5, len(run) * 0.8) and spoken and not alphabet:
+        gaps = [b.left - a.right for a, b in pairwise(run)]
+        usual = sorted(gaps)[len(gaps) // 3]
+        for word, gap in zip(run[1:], gaps, strict=True):
+            word.spaced = word.spaced and gap > usual + word.size * WORD_GAP
+    return run
 
 
 def _mended(row: Row) -> Row:

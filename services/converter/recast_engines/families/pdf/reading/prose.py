@@ -8,7 +8,7 @@ from typing import NamedTuple
 from recast_engines.families.pdf.reading import lines, scripts
 from recast_engines.families.pdf.reading.hyphens import BROKEN
 from recast_engines.families.pdf.reading.shapes import LEADER, Draft, Passage, Piece
-from recast_engines.shared.structure.blocks import BOLD, CODE, RAISED, Code, Span
+from recast_engines.shared.structure.blocks import BOLD, CODE, RAISED, Code, Span, Table
 
 ENDS_SENTENCE = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
 ADDRESS = re.compile(r"(://|www\.)\S*[/.?=&_-]$")
@@ -35,7 +35,7 @@ def drafts(pieces: list[Piece], setting: Setting) -> Iterator[Draft]:
     """Of one column."""
     for is_text, group in groupby(pieces, lambda piece: piece.table is None):
         if not is_text:
-            yield from (piece.table for piece in group if piece.table)
+            yield from (Table(piece.table.rows) for piece in group if piece.table)
             continue
         found = [_line(piece, setting) for piece in group]
         edge, leading = _edge(found, setting), _leading(found)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from recast_engines.shared.structure.blocks import Block, Span
+from recast_engines.shared.structure.blocks import Block, Cell, Span
 
 ASCENT, DESCENT = 0.75, 0.2  # of a letter's size
 WORD_GAP = 0.15
@@ -61,6 +61,16 @@ class Word:
         return (self.left + self.right) / 2, self.base - self.size * 0.3
 
 
+@dataclass(slots=True)
+class Grid:
+    """A table, with what it takes to know it again on the next page."""
+
+    rows: list[list[str | Cell]]
+    columns: list[tuple[float, float]]  # the left and right of each, in the order of a row's cells
+    bold_head: bool
+    size: float
+
+
 @dataclass(slots=True, eq=False)
 class Piece:
     """Words that follow each other closely on a line, from left to right; or a table, which has none."""
@@ -73,7 +83,7 @@ class Piece:
     base: float
     size: float
     order: float
-    table: Block | None = None
+    table: Grid | None = None
     _text: str = ""
 
     @classmethod
@@ -130,7 +140,7 @@ class Sheet:
     shades: list[Box] = field(default_factory=list)
     asides: list[tuple[Turn, list[Word]]] = field(default_factory=list)  # text in other directions
     remarks: list[str] = field(default_factory=list)  # comments and stamps
-    table_sizes: list[float] = field(default_factory=list)  # of the text of each
+    grids: list[Grid] = field(default_factory=list)
     leftwards: bool = False
     scanned: bool = False  # its words were recognised in a picture, so their sizes are guesses
 

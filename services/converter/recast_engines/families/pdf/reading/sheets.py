@@ -1,14 +1,15 @@
 """Everything that is taken from PDFium for one page."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
+from dataclasses import replace
 
 import pypdfium2
 
 from recast_engines.families.pdf.reading.calls import Four
 from recast_engines.families.pdf.reading.drawing import Drawing
 from recast_engines.families.pdf.reading.scripts import CLUSTERED, RIGHT_TO_LEFT
-from recast_engines.families.pdf.reading.shapes import Box, Sheet, Turn, Word, weighted_median
+from recast_engines.families.pdf.reading.shapes import WORD_GAP, Box, Sheet, Turn, Word, weighted_median
 from recast_engines.families.pdf.reading.words import Reader
 from recast_engines.shared.hidden.pdf import HiddenText
 
@@ -21,9 +22,15 @@ def read(
 ) -> Sheet:
     drawing = Drawing(page)
     drawing.outline_blank_glyphs()
-    with closing(page.get_textpage()) as text:
-        reader = Reader(text, hidden.characters(text) if hidden else set(), [box for box, _ in links])
-        reach = drawing.clusters() if CLUSTERED.search(reader.whole) else {}
+    with ExitStack() as opened:
+
+        def begin() -> Reader:
+            text = opened.enter_context(closing(page.get_textpage()))
+            return Reader(text, hidden.characters(text) if hidden else set(), [box for box, _ in links])
+
+        reader = begin()
+        if reach := drawing.clusters() if CLUSTERED.search(reader.whole) else {}:
+            reader = begin()
         directions = reader.read(reach)
     (turn, words), *asides = directions or [(Turn.by(page.get_rotation()), [])]
     sheet = Sheet(number, turn.box(*page.get_bbox()), turn, words, asides=asides)
@@ -34,6 +41,8 @@ def read(
         _link(words, [(turn.box(*box), address) for box, address in links])
         if len(drawing.dots) <= MOST_BULLETS:
             words += [bullet for dot in drawing.dots if (bullet := _bullet(dot, words))]
+        if len(drawing.dashes) <= MOST_BULLETS:
+            words += [mark for dash in drawing.dashes if (mark := _underscore(dash, words))]
     return sheet
 
 
@@ -75,3 +84,15 @@ def _bullet(dot: Box, words: list[Word]) -> Word | None:
     if dot.right - dot.left > first.size / 2:
         return None
     return Word("•", dot.left, dot.right, first.base, first.size, 0, first.order - 0.5)
+
+
+def _underscore(dash: Box, words: list[Word]) -> Word | None:
+    """TeX draws it as a rule on the baseline, in a gap of its own."""
+    x, y = (dash.left + dash.right) / 2, (dash.top + dash.bottom) / 2
+    line = [word for word in words if abs(word.base - y) < word.size * 0.08]
+    near = min(line, key=lambda word: max(word.left - dash.right, dash.left - word.right), default=None)
+    if not near or near.left < x < near.right or not 0.25 < (dash.right - dash.left) / near.size < 0.65:
+        return None
+    if max(near.left - dash.right, dash.left - near.right) > near.size * WORD_GAP:
+        return None
+    return replace(near, text="_", left=dash.left, right=dash.right, order=near.order + 0.5, spaced=None)

@@ -11,7 +11,7 @@ from recast_engines.families.pdf.reading import calls, characters, scripts
 from recast_engines.families.pdf.reading.characters import CUT
 from recast_engines.families.pdf.reading.faces import Faces
 from recast_engines.families.pdf.reading.scripts import CLUSTERED, RIGHT_TO_LEFT, WIDE
-from recast_engines.families.pdf.reading.shapes import LEADER, Turn, Word
+from recast_engines.families.pdf.reading.shapes import LEADER, WORD_GAP, Turn, Word
 
 SIGNS = r"!-/:-@\[-`{-~\u2010-\u2027"
 TOKEN = re.compile(rf"[^\s0-9{SIGNS}]+|[0-9]+(?:[.,:/-][0-9]+)*|\.(?: ?\.){{7,}}|([{SIGNS}])\1*")
@@ -98,7 +98,8 @@ class Reader:
             alike, word.spaced = True, None
         elif RIGHT_TO_LEFT.search(text):
             alike, word.spaced = False, None
-            word.left = word.left if quarter else left  # the letters of a ligature share their origin
+            if not (quarter or 0 < left - word.left < word.size * WORD_GAP):
+                word.left = left  # the letters of a ligature share their origin
         elif WIDE.search(text):
             x, y = word.left, -word.base
             word.spaced = word.spaced and None
