@@ -16,7 +16,8 @@ from recast_engines.task import Target, Task
 INHERITED = ("white-space", "font-weight", "font-style", "font-family", "list-style-type")
 OWN = ("display", "text-decoration-line", "vertical-align")
 HIDING = ("visibility", "opacity", "font-size", "overflow-x", "overflow-y", "clip", "clip-path", "position")
-STYLES = (*INHERITED, *OWN, *HIDING, "direction", "writing-mode")
+INK = ("-webkit-text-fill-color", "-webkit-text-stroke-width", "text-shadow", "background-clip")
+STYLES = (*INHERITED, *OWN, *HIDING, *INK, "direction", "writing-mode")
 ELEMENT, TEXT = 1, 3
 ATTRIBUTES = {
     *(
@@ -72,6 +73,7 @@ RENAMED = {
 }
 FRAMES = ("iframe", "frame", "object", "embed", "frameset")
 NOTHING_LEFT = re.compile(r"rect\((?:[01]px,? ?){4}\)|inset\((?:50|100)%\)")
+CLEAR = re.compile(r"rgba\(.*, 0\)")
 WORD_LIST = re.compile(r"mso-list\s*:[^;]*", re.IGNORECASE)
 BULLETS = "•·▪■●◦-\u2013\u2014\u203a»/|"
 ICONS = re.compile("[\ue000-\uf8ff]")
@@ -194,7 +196,18 @@ class _Document:
             return False
         left, top, width, height = self._bounds[node]
         is_parked = left + width < self._leftmost or top + height < 0
-        return style["visibility"] == "visible" and style["font-size"] != "0px" and not is_parked
+        size = float(style["font-size"].removesuffix("px"))  # which a drawing may enlarge
+        is_speck = not size or (size < 2 and height < 4) or width == height == 0
+        return style["visibility"] == "visible" and not (is_parked or is_speck or self._is_clear(node))
+
+    def _is_clear(self, node: int) -> bool:
+        """Letters with no colour still show by an outline, a shadow, or a background that is cut to them."""
+        fill, *others = (self._styles[node][name] for name in INK[:3])
+        if not (CLEAR.fullmatch(fill) and others == ["0px", "none"]):
+            return False
+        while node >= 0 and "text" not in self._styles.get(node, {}).get("background-clip", ""):
+            node = self._parents[node]
+        return node < 0
 
     def _is_shown(self, node: int) -> bool:
         name = self._names[node]

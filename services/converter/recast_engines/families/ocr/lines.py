@@ -65,6 +65,27 @@ def poor(lines: Iterable[Line]) -> list[Line]:
     return [line for line in lines if confidence([line]) < POOR and _is_long(line)]
 
 
+def are_cut(lines: list[Line]) -> bool:
+    """Whether many end where another begins. Letters that line up down a page are taken for columns."""
+    cut = sum(
+        any(abs(b.baseline - a.baseline) < a.size / 3 and abs(b.box[0] - a.box[2]) < a.size / 2 for b in lines if b is not a)
+        for a in lines
+    )
+    return cut * 4 > len(lines)
+
+
+def without_crumbs(lines: list[Line]) -> list[Line]:
+    """A word that lies between two lines is read with one, and its stops once more with the other."""
+
+    def is_crumb(word: Word, own: Line) -> bool:
+        x, y = (word.box[0] + word.box[2]) / 2, (word.box[1] + word.box[3]) / 2
+        others = (each.box for line in lines if line is not own for each in line.words if each.letters)
+        return any(left < x < right and top < y < bottom + 2 for left, top, right, bottom in others)
+
+    kept = (line._replace(words=[w for w in line.words if w.letters or not is_crumb(w, line)]) for line in lines)
+    return [line for line in kept if line.words]
+
+
 def believable(lines: list[Line]) -> list[Line]:
     """Without what Tesseract makes of leaves, bricks and specks."""
     kept = [line for line in lines if confidence([line]) >= (HOPELESS if _is_long(line) else POOR)]

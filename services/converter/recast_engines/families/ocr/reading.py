@@ -16,11 +16,13 @@ from recast_engines.families.ocr.lines import (
     POOR,
     SURE,
     Line,
+    are_cut,
     believable,
     confidence,
     letters,
     poor,
     solid_letters,
+    without_crumbs,
     words_of,
 )
 from recast_engines.families.ocr.tesseract import BLOCK, PAGE, pool
@@ -73,9 +75,9 @@ class Reader:
         lines = [
             line for line in reading.lines if not line.angle or confidence([line]) >= 90
         ] or reading.lines
-        lines, usual = list(lines), median(line.size for line in lines)
+        lines, usual = without_crumbs(lines), median(line.size for line in lines)
         if not (rest := pictures.remainder(reading.picture, lines, usual)):
-            return reading
+            return reading._replace(lines=lines)
         for line in pool.read(rest, reading.way.languages, BLOCK):
             sure = [word for word in line.words if word.confidence >= POOR and word.letters]
             if sure and confidence([line]) >= SURE and 0.5 < line.size / usual < 3:
@@ -92,7 +94,7 @@ class Reader:
         elif (size := median(line.size for line in latest.lines)) < SMALLEST_SIZE and self._most_zoom > 1.3:
             self._rescale(min(GOOD_SIZE / size, self._most_zoom))
             latest = self._read(way)
-        elif len(latest.lines) <= FEW_LINES and pictures.is_mostly_paper(page):
+        elif (len(latest.lines) <= FEW_LINES and pictures.is_mostly_paper(page)) or are_cut(latest.lines):
             self._mode = BLOCK  # or some of them are lost, with no sign of it
             if solid_letters((block := self._read(way)).lines) > solid_letters(latest.lines) * 1.1:
                 latest = block

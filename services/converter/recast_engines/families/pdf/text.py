@@ -1,5 +1,6 @@
 """A PDF as md or txt: what is read of each page, and what the reader is warned of."""
 
+import gc
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
@@ -24,6 +25,7 @@ HELD_PAGES = 40  # that wait for the looks of their annotations, which are costl
 
 
 def write(source: Source, numbers: list[int], target: Target, task: Task) -> None:
+    gc.set_threshold(50_000)  # at its usual pace, the collector would walk each page's words many times
     structure.write(_Text(source, target, task).blocks(numbers), target)
     target.describe(pages=len(numbers))
 

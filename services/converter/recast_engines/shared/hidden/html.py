@@ -34,6 +34,7 @@ BEYOND_RULES = re.compile(
     r"(?<![\w-])(?:(?:opacity|font-size|height|width|max-height)\s*:\s*0(?![.\d]*[1-9])"
     r"""|(?:left|top|text-indent)\s*:\s*-\d{3}|(?:clip|clip-path|content-visibility)\s*:"""
     r"""|content\s*:(?!\s*(?:["']{2}|none))"""
+    r"|(?:text-fill-)?color\s*:\s*transparent|font-size\s*:\s*(?:1|0?\.\d+)px|transform\s*:\s*scale\(0\)"
     r"|(?:display|visibility)\s*:\s*var)"
 )
 SCRIPT_TYPE = re.compile(r"|module|(?:text|application)/(?:x-)?(?:java|ecma|j|live)script.*")

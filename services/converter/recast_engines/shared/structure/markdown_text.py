@@ -21,6 +21,7 @@ from recast_engines.shared.structure.blocks import (
 
 # From the outermost: the style, its marks, and the tag for where marks would not be read as such.
 STYLES = (BOLD, "**", "b"), (ITALIC, "*", "i"), (STRUCK, "~~", "s"), (RAISED, "", "sup"), (LOWERED, "", "sub")
+MARKED = sum(style for style, _, _ in STYLES)
 ATOMS = CODE | FORMULA | NOTE | PICTURE
 
 MAY_BE_MARKUP = re.compile(r"[\\`*_\[\]<&~$]")
@@ -34,6 +35,8 @@ MARKUP = re.compile(
 CLOSING_DOLLAR = re.compile(r"(?<=\S)\$(?!\d)|(?<=\$)\$")
 LINE_START = re.compile(r"(?=>|[-+](\s|$)|#+(\s|$)|[-=:|\s]+$)|[0-9]{1,9}(?=[.)](\s|$))")
 LINE_BREAK = re.compile(r"[\n\r\f\v\x1c-\x1e\x85\u2028\u2029]")
+CONTROL = re.compile(r"[\0-\x1f]")
+ENDS_ADDRESS = re.compile(r"[\s<>()\\`|$]")
 SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 SAFE_SCHEMES = ("http", "https", "mailto", "tel", "ftp", "ftps", "sftp", "sms")
 
@@ -65,12 +68,13 @@ def note(label: str) -> str:
 
 
 def backticks(text: str, least: int = 1) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+    runs = re.findall("`+", text) if "`" in text else ()
+    return "`" * max(least, max(map(len, runs), default=0) + 1)
 
 
 def safe_address(address: str) -> str:
     """Empty for one that would run a script, hold a whole file or name a file on someone's machine."""
-    address = "".join(character for character in address.strip() if character >= " ")
+    address = CONTROL.sub("", address.strip())
     scheme = SCHEME.match(address)
     return address if not scheme or scheme[1].lower() in SAFE_SCHEMES else ""
 
@@ -79,7 +83,7 @@ def _parts(text: Text, without: int) -> list[str]:
     if isinstance(text, str):
         whole = _escaped(text, _closes_a_formula(text))
     else:
-        shown = "".join(span.text for span in text)
+        shown = "".join([span.text for span in text])
         dollars = "$" in shown and (_closes_a_formula(shown) or _risky_dollars(text))
         whole = _links([span for span in text if span.text or span.style & PICTURE], without, dollars)
     if whole.isprintable():
@@ -108,9 +112,8 @@ def _escaped(text: str, dollars: bool, *, linked: bool = False) -> str:
 
 def _links(text: Sequence[Span], without: int, dollars: bool) -> str:
     made = ""
-    groups = [(link, list(group)) for link, group in groupby(text, _link_of)]
-    for link, group in groups:
-        inner = _styled(group, [each for each in STYLES if not each[0] & without], dollars, bool(link))
+    for link, group in groupby(text, _link_of):
+        inner = _styled(list(group), ~without, dollars, bool(link))
         if link and inner.strip():
             before, inner, after = _trimmed(inner)
             inner = f"{before}[{LINE_BREAK.sub(' ', inner)}]({_address(link)}){after}"
@@ -122,12 +125,17 @@ def _link_of(span: Span) -> str:
     return (span.link and not span.style & NOTE and safe_address(span.link)) or ""
 
 
-def _styled(text: Sequence[Span], styles: list[tuple[int, str, str]], dollars: bool, linked: bool) -> str:
-    while styles and not any(span.style & styles[0][0] for span in text):
-        styles = styles[1:]
-    if not styles:
-        return _atoms(text, dollars, linked)
-    (style, marks, tag), rest = styles[0], styles[1:]
+def _styled(text: Sequence[Span], wanted: int, dollars: bool, linked: bool) -> str:
+    """`wanted` has the styles that are still to be marked."""
+    present = 0
+    for span in text:
+        present |= span.style
+    if not present & wanted & MARKED:
+        if present & ATOMS:
+            return _atoms(text, dollars, linked)
+        return _escaped("".join([span.text for span in text]), dollars, linked=linked)
+    style, marks, tag = next(each for each in STYLES if each[0] & present & wanted)
+    rest = wanted & ~style
     parts = [
         (on, _styled(list(group), rest, dollars, linked))
         for on, group in groupby(text, lambda span: bool(span.style & style and not span.style & NOTE))
@@ -163,7 +171,7 @@ def _atoms(text: Sequence[Span], dollars: bool, linked: bool) -> str:
         elif kind & PICTURE:
             part = "".join(_picture(span, dollars) for span in group)
         else:
-            part = "".join(span.text for span in group)
+            part = "".join([span.text for span in group])
             if kind & FORMULA:
                 part = _formula(" ".join(part.split()))
             elif kind & CODE:
@@ -176,6 +184,8 @@ def _atoms(text: Sequence[Span], dollars: bool, linked: bool) -> str:
 
 def _joined(made: str, part: str) -> str:
     """What ends one part may not change the meaning of the next."""
+    if not made or part[:1] not in "[(:`":
+        return made + part
     if part.startswith("[") and made.endswith("!"):
         return f"{made[:-1]}\\!{part}"
     if part.startswith(("(", ":", "[")) and made.endswith("]") and not part.startswith("[^"):
@@ -203,8 +213,8 @@ def _picture(span: Span, dollars: bool) -> str:
 
 
 def _address(address: str) -> str:
-    address = re.sub(r"[\s<>()\\`|$]", lambda found: quote(found[0]), address)
-    return re.sub(r"&(?=#?\w+;)", "&amp;", address)
+    address = ENDS_ADDRESS.sub(lambda found: quote(found[0]), address)
+    return re.sub(r"&(?=#?\w+;)", "&amp;", address) if "&" in address else address
 
 
 def _trimmed(text: str) -> tuple[str, str, str]:

@@ -74,11 +74,10 @@ def records(text: list[Line], borders: list[float]) -> list[Line]:
             same = True
         elif list(above) == [line[0][0]] and line[0][1].text[0].islower() and len(line) > 1 and at > 1:
             same = steps[at - 1] < line[0][1].size * 1.5 and not above[line[0][0]].text.endswith(":")
-        elif any(
-            column in above and is_number(above[column].text) and is_number(piece.text)
-            for column, piece in line
-        ):
+        elif _has_new_numbers(line, above):
             same = False
+        elif at < len(steps) and steps[at] < line[0][1].size * 0.85 and _has_new_numbers(text[at + 1], above):
+            same = False  # it is the top of a tall cell of the next row
         else:
             drawn_within = not by_column and (_drawn_within(line, found[-1]) or _begun_above(line, above))
             later = [piece.order for following in text[at + 1 : at + 5] for _, piece in following]
@@ -90,6 +89,10 @@ def records(text: list[Line], borders: list[float]) -> list[Line]:
         else:
             found.append(list(line))
     return found
+
+
+def _has_new_numbers(line: Line, above: dict[int, Piece]) -> bool:
+    return any(at in above and is_number(above[at].text) and is_number(piece.text) for at, piece in line)
 
 
 def _drawn_by_column(text: list[Line]) -> bool:

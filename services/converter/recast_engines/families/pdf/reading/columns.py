@@ -24,7 +24,7 @@ class Gutter(NamedTuple):
 
 
 def regions(
-    pieces: list[Piece], leftwards: bool, depth: int = 0, alone: bool = True
+    pieces: list[Piece], leftwards: bool, scanned: bool, depth: int = 0, alone: bool = True
 ) -> Iterator[tuple[list[Row], bool]]:
     """Each has one column of text, or tables. It comes with whether it has the page's width to itself."""
     rows, size = lines.rows(pieces), usual_size(pieces)
@@ -35,10 +35,10 @@ def regions(
         sides = [[piece for piece in inside if (piece.left < gutter.left) is left] for left in (True, False)]
         if any(_is_part(gutter, other) for other in refused) and _are_figures(sides[1]):
             continue  # a few rows of a table, taken alone, can look like two columns
-        if all(sides) and not _is_river(rows, gutter, size) and _are_columns(sides[0], sides[1], size):
+        if all(sides) and not _is_river(rows, gutter, size) and _are_columns(sides[0], sides[1], size, scanned):
             above, below = ([piece for row in part for piece in row] for part in (rows[:first], rows[end:]))
             for part in filter(None, [above, *(sides[::-1] if leftwards else sides), below]):
-                yield from regions(part, leftwards, depth + 1, alone and (part is above or part is below))
+                yield from regions(part, leftwards, scanned, depth + 1, alone and (part is above or part is below))
             return
         refused.append(gutter)
     if rows:
@@ -122,7 +122,7 @@ def _extent(rows: list[Row], gutter: Gutter, size: float) -> tuple[int, int]:
     return first, end
 
 
-def _are_columns(left: list[Piece], right: list[Piece], size: float) -> bool:
+def _are_columns(left: list[Piece], right: list[Piece], size: float, scanned: bool) -> bool:
     """And not the two halves of a table, or labels and what they label."""
     if min(max(p.bottom for p in side) for side in (left, right)) <= max(
         min(p.top for p in side) for side in (left, right)
@@ -139,6 +139,12 @@ def _are_columns(left: list[Piece], right: list[Piece], size: float) -> bool:
     labels = all(lines.LABEL.fullmatch(p.text) or lines.SECTION.fullmatch(p.text) for p in left)
     if labels or (fewest == 1 and level):
         return False
+    if fewest > 2 and not any(piece.table for piece in left + right):
+        # OCR reads a table column by column, and some programs draw one so, whatever cells are empty.
+        beside = sum(any(abs(a[0].base - b[0].base) < size * 0.7 for b in sides[1]) for a in sides[0])
+        loose = scanned and beside >= fewest * 0.9 and not any(prose)
+        if loose or (level > 0.9 and _are_figures(right) and (scanned or not any(prose))):
+            return False
     if changes <= 2 or changes * 6 <= fewest:  # one side was drawn, and then the other
         if any(piece.table for piece in left + right) or (any(prose) and fewest > 2):
             return True

@@ -67,6 +67,7 @@ class Dictionary:
             )
             or (one in FIRST_HALVES and len(other) > 3)
             or other in SECOND_HALVES
+            or (one.endswith("ly") and other.endswith("ed") and min(len(one), len(other)) > 4)
             or (min(len(one), len(other)) > 3 and one in self._words and other in self._words)
         )
         return "-" if real else ""

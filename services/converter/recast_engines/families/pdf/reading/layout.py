@@ -91,7 +91,7 @@ def _drafts(sheet: Sheet, pieces: list[Piece]) -> list[Draft]:
     edges = ruled.straight([Box(s.left, y, s.right, y) for s in sheet.shades for y in (s.top, s.bottom)])[0]
     borders = sheet.rules + [Box(edge.start, edge.at, edge.end, edge.at) for edge in edges]
     found: list[Draft] = []
-    for rows, alone in columns.regions(pieces, leftwards):
+    for rows, alone in columns.regions(pieces, leftwards, sheet.scanned):
         setting = prose.Setting(far if alone else -columns.FAR, leftwards, sheet.scanned)
         parts = list(aligned.with_tables(rows, borders, leftwards, sheet.scanned))
         sheet.grids += [part.table for part in parts if part.table]

@@ -26,6 +26,14 @@ DOUBLES = {"katex-html", "msocomanch", "MathJax_Preview"}
 LINE_NUMBERS = {"linenos", "lineno"}  # beside code
 # The handlers that run with nobody at the page.
 AT_LOADING = re.compile(r"on(?:load|error|pageshow|toggle|focus|animation\w{3,9})\s*=")
+# Statements that only fill the queue of an analytics script, once their strings are emptied.
+STRING = re.compile(r"""'[^'\\\n]*'|"[^"\\\n]*"|//[ -~]*$""", re.MULTILINE)
+QUEUE = r"(?:window\.)?(?:dataLayer|_paq|_gaq|_mtm|_hsq)"
+VALUES = r"(?:''|[\d.,:\[{}]|\](?![\['])|\w+:|true|false|newDate\(\)|arguments)*+"
+QUEUEING = re.compile(
+    rf"(?:(?:var)?(?:{QUEUE}=)+(?:{QUEUE}\|\|)?\[{VALUES}|(?:gtag|{QUEUE}\.push)\({VALUES}\)"
+    r"|functiongtag\(\)\{|[;}])*+"
+)
 GONE = "recast-gone"
 
 
@@ -44,12 +52,17 @@ def needs_browser(markup: str, root: Element, load: Loader, *, scripts: bool) ->
         if hiding.is_code(script):
             address = script.get("src")
             if (
-                (script.text or "").strip()
+                not _only_counts_visits(script.text or "")
                 if address is None
                 else address.startswith("data:") or load(address)
             ):
                 return True
     return bool(AT_LOADING.search(lower))
+
+
+def _only_counts_visits(code: str) -> bool:
+    bare = STRING.sub(lambda found: "" if found[0][0] == "/" else "''", code)
+    return bool(QUEUEING.fullmatch("".join(bare.split())))
 
 
 def prune(root: Element, load: Loader, *, everything: bool, scripts: bool) -> bool:
