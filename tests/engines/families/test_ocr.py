@@ -9,7 +9,7 @@ import pikepdf.pdfa
 import pypdfium2
 import pytest
 import pyvips
-from PIL import Image, ImageChops, ImageCms, ImageOps
+from PIL import Image, ImageChops, ImageCms, ImageDraw, ImageOps
 
 from recast.messages.limits import Limits
 from recast.messages.output import Output
@@ -231,6 +231,14 @@ def test_a_fax_and_a_photo_in_shadow(convert):
     shadow = Image.linear_gradient("L").rotate(90).resize(page.size).point(lambda level: 80 + level // 2)
     for source in file.getvalue(), saved(ImageChops.multiply(page, shadow), format="JPEG"):
         assert text_of(convert(source, "txt")) == ENGLISH
+
+
+def test_letters_that_line_up_are_no_columns(convert):
+    line, page = "The quick brown fox jumps over the dog", Image.new("L", (1200, 1600), 255)
+    for row in range(8):
+        ImageDraw.Draw(page).text((60, 100 + 90 * row), line, 0, font_size=52)
+    page.save(file := io.BytesIO(), "PNG")
+    assert text_of(convert(file.getvalue(), "txt")) == " ".join([line] * 8)
 
 
 def test_lone_digits_are_not_passed_over(convert):

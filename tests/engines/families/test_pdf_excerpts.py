@@ -191,5 +191,5 @@ def test_a_printed_document_keeps_its_links_and_headings(convert):
     path, warnings = excerpt_of(convert, convert(page.encode(), "pdf", name="a.html").files[0][0])
     with pikepdf.open(path) as pdf:
         assert ([each.title for each in pdf.open_outline().root], warnings) == (["First", "Third"], [])
-        place = pikepdf.NameTree(pdf.Root.Names.Dests)[str(pdf.pages[0].Annots[0].Dest)]
+        place = pdf.Root.Dests[pdf.pages[0].Annots[0].Dest]
         assert place[0].objgen == pdf.pages[1].obj.objgen

@@ -20,6 +20,7 @@ ORCHARD = [
     "and closes when the last of the",
     "pears have fallen from the trees.",
 ]
+THAI = "ผู้ใช้ทุกคนมีสิทธิ์ที่จะได้รับน้ำดื่ม"
 TICKETS = [
     "Tickets are sold at the old gate",
     "and cost two euros for each adult",
@@ -102,6 +103,58 @@ def test_running_lines_are_given_once_and_real_ones_stay(convert):
     assert re.findall(r"<!-- page (\d) -->", chosen.read_text()) == ["2", "4"]
 
 
+def test_data_that_repeats_at_the_edge_stays_on_each_page(pages):
+    body = lines(50, 200, ORCHARD)
+
+    def shown(text, *sheets):
+        return [text in page for page in pages(pdf(*sheets))]
+
+    for line in at(50, 30, "Customer: Ada"), at(50, 780, "Ada owes 120.00"), at(50, 30, "Ada", 12, "B"):
+        assert shown("Ada", *[line + body] * 3) == [True] * 3
+    heading = "".join(at(50, y, a) + at(200, y, b) for y, a, b in [(30, "Ada", "Sum"), (52, "x", "1")])
+    assert shown("Ada", *[heading + body] * 2) == [True] * 2
+    letters = [at(50, 30, name) + body for name in ("Ada", "Ada", "Bob", "Ada")]
+    assert shown("Ada", *letters) == [True, False, False, True]
+    assert shown("Ada", *letters[1:3] * 3) == [True] + [False] * 5  # left and right pages
+    numbered = [letters[0] + at(280, 775, f"Page {n} of 2") for n in (1, 2, 1, 2)]
+    assert shown("Ada", *numbered) == [True, False] * 2
+
+
+def grid(*rows, by_column=False):
+    places = [(n, m) for n in range(len(rows)) for m in range(len(rows[0])) if rows[n][m]]
+    places.sort(key=lambda place: place[::-1] if by_column else place)
+    return "".join(at(50 + 100 * m, 200 + 14 * n, rows[n][m]) for n, m in places)
+
+
+def test_a_table_and_a_word_go_on_over_the_page(pages):
+    head, paid = ("Day", "In", "Out", "Left"), [(f"{n} May", "", f"{n}.50", f"9{n}.00") for n in range(4)]
+    first = grid(head, ("9 April", "1.00", "", "9.00"), *paid[:3], by_column=True)
+    other = grid(("Name", "Town", "Age", "Size"), ("Ada", "Ely", "3", "4"), ("Bob", "Rye", "5", "6"))
+    read = pages(pdf(first, grid(*paid), grid(*paid), other))
+    assert [page.splitlines()[0] for page in read[:3]] == ["| Day | In | Out | Left |"] * 3
+    assert read[2].splitlines()[2:] == [f"| {' | '.join(row)} |" for row in paid]
+    assert read[3].startswith("| Name | Town |")
+    broken = pdf(lines(50, 600, [*ORCHARD[:2], "pears are sold, as an exam-"]), at(50, 200, "ple, in May."))
+    first, second = pages(broken)
+    assert first.endswith("as an example,") and second == "in May."
+
+
+def test_letters_that_are_drawn_oddly_read_as_typed(pages):
+    def spelt(text, pitch, x=50, y=200):
+        return "".join(at(x + pitch * n, y, letter) for n, letter in enumerate(text))
+
+    underscore = at(50, 200, "file") + "74.6 600 3 .4 re f " + at(77.8, 200, "name")
+    shadowed = spelt("Shadow", 6, 50.7, 200.7) + spelt("Shadow", 6)
+    source = pdf(
+        underscore,
+        shadowed,
+        spelt("INVOICE", 10),
+        spelt("ABCDE", 10),
+        font=FONT.replace("Helvetica", "Courier"),
+    )
+    assert pages(source) == ["file_name", "Shadow", "INVOICE", "A B C D E"]
+
+
 def test_headings_keep_their_level_and_notes_and_fields_their_place(pages):
     first = at(50, 150, "Guide", 22) + at(50, 190, "1 Visits", 14, "B") + lines(50, 210, ORCHARD)
     first += at(194, 230, "1", 6) + at(50, 597, "1", 5) + at(54, 600, "Or the plums.", 8)
@@ -129,6 +182,13 @@ def test_a_typewritten_table_keeps_its_empty_cells(pages):
     ]
     [page] = pages(pdf(lines(50, 200, typed), font=FONT.replace("Helvetica", "Courier")))
     assert page.splitlines()[2:] == ["| 1 May | 12.00 |  |", "| 2 May |  | 3.50 |", "| 3 May | 1.00 |  |"]
+
+
+def test_a_scanned_table_is_read_by_its_rows(pages):
+    rows = [(f"0{n}.05.24", "Card payment", f"{n}.50") for n in range(4)]
+    drawn = grid(("Day", "Details", "Paid"), *rows, by_column=True).replace("BT", "BT 3 Tr")
+    [page] = pages(pdf("q 600 0 0 800 0 0 cm /Scan Do Q " + drawn))
+    assert page.splitlines()[2:] == [f"| {' | '.join(row)} |" for row in rows]
 
 
 def test_a_scans_uneven_words_make_plain_paragraphs(pages):
@@ -170,6 +230,14 @@ def test_a_printed_page_comes_back_as_it_was_typed(convert, pages):
             "| Area | Sales |  |\n| --- | --- | --- |\n| Area | Then | Now |\n| North |  | 12 |"
         ),
         **{f"<p dir=rtl>{text}": text for text in scripts},
+        f"<p style='font:10pt sans-serif' lang=th>{THAI}": THAI,
+        "<p style='font:10pt sans-serif' lang=ar dir=rtl>دولار شامل الضريبة": "دولار شامل الضريبة",
+        "<ul style=font-size:20pt><li>One<ul><li>Two</ul></ul>": "- One\n  - Two",
+        "<table width=100%><tr><td>Item<td>Count<td>Sum<tr><td>" + f"{long}<td>1<td>9.00"
+        "<tr><td>Setup<td><td>1.00<tr><td><td>Tax<td>2.00</table>": (
+            f"| Item | Count | Sum |\n| --- | --- | --- |\n| {long} | 1 | 9.00 |\n"
+            "| Setup |  | 1.00 |\n|  | Tax | 2.00 |"
+        ),
         f"<p>{hindi}": hindi,
         f"<p style=width:15em>{japanese}": japanese,
         f"<p style='writing-mode:vertical-rl;height:15em'>{japanese}": japanese,

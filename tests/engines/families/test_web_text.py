@@ -2,6 +2,8 @@
 
 import pytest
 
+from recast_engines.families.text.html import showing
+from recast_engines.shared.hidden import html as hiding
 from recast_engines.steps import Steps
 from tests.engines.samples import refused, zipped
 
@@ -89,13 +91,26 @@ def test_a_page_whose_scripts_cannot_change_it_needs_no_browser(convert, monkeyp
         Steps, "_take", lambda steps, step, *rest: used.append(step.engine) or take(steps, step, *rest)
     )
     page = """<link rel=stylesheet href=a.css><script src=//example.com/a.js></script><p class=hidden>No
-        <script type=application/ld+json>{}</script><p onclick=go()>Yes"""
+        <script type=application/ld+json>{}</script><p onclick=go()>Yes
+        <script>window.dataLayer = window.dataLayer || []; // for the statistics
+        function gtag(){dataLayer.push(arguments);} gtag('js', new Date());
+        gtag('config', 'G-1', {anonymize_ip: true}); var _paq = []; _paq.push(["trackPageView"])</script>"""
     for source, name in (
         (page.encode(), "a.html"),
         (zipped({"index.html": page, "a.css": ".hidden{display:none}"}), "a.zip"),
     ):
         assert convert(source, "txt", name=name).files[0][0].read_text() == "Yes\n"
     assert used == ["text", "text"]
+    for code in "gtag('a', document.write('b'))", "gtag('//'); go()", "_paq.push([1]['a']['b']('c'))":
+        assert showing.needs_browser(
+            "", hiding.parse(f"<script>{code}</script>"), hiding.no_files, scripts=True
+        )
+
+
+@pytest.mark.parametrize("style", ["color:transparent", "transform:scale(0)", "font-size:1px"])
+def test_letters_that_leave_no_mark_are_left_out(text, style):
+    cut = "background:red;background-clip:text;-webkit-text-fill-color:#0000"
+    assert text(f"<p style='{style}'>SECRET<p style='{cut}'><span>Seen</span>", "txt")[0] == "Seen\n"
 
 
 def test_a_table_that_a_script_fills_has_its_rows(text):

@@ -68,7 +68,11 @@ def poor(lines: Iterable[Line]) -> list[Line]:
 def are_cut(lines: list[Line]) -> bool:
     """Whether many end where another begins. Letters that line up down a page are taken for columns."""
     cut = sum(
-        any(abs(b.baseline - a.baseline) < a.size / 3 and abs(b.box[0] - a.box[2]) < a.size / 2 for b in lines if b is not a)
+        any(
+            abs(b.baseline - a.baseline) < a.size / 3 and abs(b.box[0] - a.box[2]) < a.size / 2
+            for b in lines
+            if b is not a
+        )
         for a in lines
     )
     return cut * 4 > len(lines)
@@ -82,7 +86,9 @@ def without_crumbs(lines: list[Line]) -> list[Line]:
         others = (each.box for line in lines if line is not own for each in line.words if each.letters)
         return any(left < x < right and top < y < bottom + 2 for left, top, right, bottom in others)
 
-    kept = (line._replace(words=[w for w in line.words if w.letters or not is_crumb(w, line)]) for line in lines)
+    kept = (
+        line._replace(words=[w for w in line.words if w.letters or not is_crumb(w, line)]) for line in lines
+    )
     return [line for line in kept if line.words]
 
 

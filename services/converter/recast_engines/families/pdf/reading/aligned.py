@@ -193,11 +193,9 @@ def _split(piece: Piece, columns: list[Column]) -> Row:
             last.right < b[0] + 1 and word.left > a[1] - 1 and last.left < a[1] and word.right > b[0]
             for a, b in pairwise(columns)
         )
-        if (
-            between
-            and word.spaced
-            and (word.left - last.right > piece.size * 0.45 or cells.is_number(piece.text))
-        ):
+        flush = any(abs(word.left - left) < 0.1 for left, _ in columns)
+        wide = word.left - last.right > piece.size * 0.45
+        if between and word.spaced and (wide or flush or cells.is_number(piece.text)):
             parts.append([])
         parts[-1].append(word)
     return list(map(Piece.of, parts))

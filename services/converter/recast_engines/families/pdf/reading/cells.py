@@ -25,7 +25,13 @@ def is_number(text: str) -> bool:
     return bool(NUMBER.fullmatch(text))
 
 
-def table(places: dict[Place, list[Piece]], columns: list[tuple[float, float]], size: float, leftwards: bool, level: bool) -> Grid:
+def table(
+    places: dict[Place, list[Piece]],
+    columns: list[tuple[float, float]],
+    size: float,
+    leftwards: bool,
+    level: bool,
+) -> Grid:
     """Rows and columns in which no cell begins are only quirks of the drawing."""
     tops = sorted({place.row for place, pieces in places.items() if pieces})
     lefts = sorted({place.column for place in places})

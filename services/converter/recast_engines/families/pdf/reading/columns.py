@@ -35,10 +35,16 @@ def regions(
         sides = [[piece for piece in inside if (piece.left < gutter.left) is left] for left in (True, False)]
         if any(_is_part(gutter, other) for other in refused) and _are_figures(sides[1]):
             continue  # a few rows of a table, taken alone, can look like two columns
-        if all(sides) and not _is_river(rows, gutter, size) and _are_columns(sides[0], sides[1], size, scanned):
+        if (
+            all(sides)
+            and not _is_river(rows, gutter, size)
+            and _are_columns(sides[0], sides[1], size, scanned)
+        ):
             above, below = ([piece for row in part for piece in row] for part in (rows[:first], rows[end:]))
             for part in filter(None, [above, *(sides[::-1] if leftwards else sides), below]):
-                yield from regions(part, leftwards, scanned, depth + 1, alone and (part is above or part is below))
+                yield from regions(
+                    part, leftwards, scanned, depth + 1, alone and (part is above or part is below)
+                )
             return
         refused.append(gutter)
     if rows:

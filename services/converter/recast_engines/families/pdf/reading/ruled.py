@@ -66,7 +66,9 @@ def take(sheet: Sheet, across: list[Line], down: list[Line], leftwards: bool) ->
                     taken = set(map(id, piece.words))
                     words[:] = [word for word in words if id(word) not in taken]
         places = {place: filled.get(place, []) for place in owners.values()}
-        table = cells.table(_unruled_rows(places), list(pairwise(xs)), inside[0].size, leftwards, sheet.scanned)
+        table = cells.table(
+            _unruled_rows(places), list(pairwise(xs)), inside[0].size, leftwards, sheet.scanned
+        )
         tables.append(Piece([], *box, box.top, inside[0].size, inside[0].order, table))
         taken = set(map(id, inside))
         sheet.words = [word for word in sheet.words if id(word) not in taken]
