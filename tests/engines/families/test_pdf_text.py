@@ -153,6 +153,8 @@ def test_letters_that_are_drawn_oddly_read_as_typed(pages):
         font=FONT.replace("Helvetica", "Courier"),
     )
     assert pages(source) == ["file_name", "Shadow", "INVOICE", "A B C D E"]
+    [page] = pages(pdf(lines(50, 200, ORCHARD) + "BT /F 10 Tf 50 500 Td [(Ger )278(many)] TJ ET"))
+    assert page.endswith("Germany")
 
 
 def test_headings_keep_their_level_and_notes_and_fields_their_place(pages):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import pairwise
 
 import pypdfium2
 
@@ -38,6 +39,8 @@ def read(
         drawing.trace(turn)
         sheet.rules, sheet.shades = drawing.rules, drawing.shades
         sheet.scanned = reader.unpainted * 2 > len(words)
+        if not reader.unpainted:
+            _close_up(words)
         _link(words, [(turn.box(*box), address) for box, address in links])
         if len(drawing.dots) <= MOST_BULLETS:
             words += [bullet for dot in drawing.dots if (bullet := _bullet(dot, words))]
@@ -63,6 +66,14 @@ def fill_in(sheet: Sheet, values: list[tuple[Four, str]]) -> None:
         right = min(box.right, box.left + max(map(len, lines)) * size / 2)
         base = near.base if near else box.top + size
         sheet.words.append(Word("\n".join(lines), box.left, right, base, size, 0, order, True, added=True))
+
+
+def _close_up(words: list[Word]) -> None:
+    """Some programs put a space of no width where a word may be hyphenated."""
+    touching = [(a, b) for a, b in pairwise(words) if b.spaced and -0.15 < b.left - a.right < 0.15]
+    for a, b in touching if len(touching) * 10 < len(words) else ():  # or the font's widths are wrong
+        if a.text.isalpha() and b.text.islower() and (a.base, a.style) == (b.base, b.style):
+            b.spaced = False
 
 
 def _link(words: list[Word], links: list[tuple[Box, str]]) -> None:
