@@ -1,6 +1,7 @@
 """What goes on over the end of a page: a table, which gets its header again, and a hyphenated word."""
 
 import re
+from collections.abc import Sequence
 
 from recast_engines.families.pdf.reading import cells, prose
 from recast_engines.families.pdf.reading.footnotes import without_indent
@@ -46,7 +47,7 @@ def table(before: list[Draft], above: Grid, after: list[Draft], below: Grid) -> 
         below.columns, below.bold_head = above.columns, above.bold_head
 
 
-def _among(grid: Grid, drafts: list[Draft]) -> bool:
+def _among(grid: Grid, drafts: Sequence[Draft]) -> bool:
     return any(isinstance(draft, Table) and draft.rows is grid.rows for draft in drafts)
 
 
