@@ -77,6 +77,7 @@ class Recipe(NamedTuple):
     extra: str = ""  # the name of a step that keeps a file's format; an option or an engine asks for it
     early: bool = False  # that step takes the first file that it can read, not the last, so outputs share it
     # In a bundle, each part takes an early step, and the joined file takes the others.
+    counts_pages: bool = False  # so outputs that want different pages cannot share what it makes
 
 
 class Hop(NamedTuple):
@@ -123,6 +124,7 @@ RECIPES = (
     Recipe("mail", (*MAIL, "mbox"), (), unpacks=True),
     Recipe("mail", MAIL, ("html-zip",), onward=True),
     Recipe("ocr", ("pdf",), ("pdf",), extra="ocr", early=True),
+    Recipe("finish", ("pdf",), ("pdf",), extra="finish", counts_pages=True),
     Recipe("image", IMAGES, ("jpg", "webp", "avif", "png", "gif", "tiff")),
     Recipe("image", IMAGES, ("pdf",), onward=True),
     Recipe(

@@ -15,7 +15,11 @@ class OutputKeywords(TypedDict, total=False):
     dpi: int | None
     """Resolution of page images; 150 if unset."""
     quality: int | None
-    """Quality of lossy compression."""
+    """Quality of lossy compression. It shrinks a PDF's pictures."""
+    stamp: str | None
+    """Translucent text across every page, such as "DRAFT"."""
+    page_numbers: bool | str | None
+    """True, or a pattern such as "ACME-{page:06}" or "Page {page} of {pages}"."""
     background: str | None
     """What replaces transparency, such as "#ffffff"."""
     pdfa: bool | None

@@ -1,16 +1,19 @@
 """Parsers of the values of options. Each returns one spelling, or raises a ValueError that says why not."""
 
 import re
+import unicodedata
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from recast import numbering
 from recast.messages.language_codes import TESSERACT_CODES
 from recast.messages.locales import SHORT_DATES
 
 COLOURS = {"white": "#ffffff", "black": "#000000"}
 DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
 PAGES_LENGTH = 1000
+PATTERN_LENGTH = 200
 PAGE_RANGE = re.compile(r"([0-9]{1,7})(-([0-9]{1,7})?)?")
 PAPERS = ("a3", "a4", "a5", "b4", "b5", "letter", "legal", "ledger")
 MILLIMETRES = {"mm": 1, "cm": 10, "in": 25.4, "pt": 25.4 / 72, "px": 25.4 / 96}
@@ -87,6 +90,29 @@ def hex_colour(colour: str | None) -> str | None:
     if not re.fullmatch(r"([0-9a-f]{3}){1,2}", digits):
         raise ValueError(f'{colour[:80]!r} is not "white", "black" or a colour like "#ff8800"')
     return "#" + (digits if len(digits) == 6 else "".join(digit * 2 for digit in digits))
+
+
+def printable(text: str | None) -> str | None:
+    if text is None:
+        return None
+    text = "\n".join(text.replace("\t", " ").splitlines()).strip()
+    kinds = {unicodedata.category(each): each for each in text if each != "\n"}
+    if odd := kinds.get("Cc") or kinds.get("Cs"):
+        raise ValueError(f"holds U+{ord(odd):04X}, which cannot be printed")
+    if kinds.keys() <= {"Cf", "Zs"}:
+        raise ValueError("has nothing to print; give some text, or leave it out")
+    return text
+
+
+def number_pattern(pattern: bool | str | None) -> bool | str | None:
+    if not isinstance(pattern, str):
+        return pattern
+    if pattern.lower() in ("true", "false"):  # as a command line gives them
+        return pattern.lower() == "true"
+    if len(pattern) > PATTERN_LENGTH or "\n" in (pattern := printable(pattern) or ""):
+        raise ValueError(f"must be one line of at most {PATTERN_LENGTH} characters")
+    numbering.check(pattern)
+    return pattern
 
 
 def _words(value: Any) -> list[str]:

@@ -29,6 +29,8 @@ PRINTED_FOR_TEXT = In("office", reads=UNPAGED, writes=("pdf",), outputs=("txt", 
 BROWSED_FOR_TEXT = In("browser", outputs=("txt", "md"), selects=True)
 SHOWN = In(extra="shown")
 ARCHIVED = In(extra="pdfa", outputs=("pdf",), selects=True)
+SHRUNK = In(extra="finish", outputs=("pdf",), selects=True)
+MARKS = Applies(replace(SHRUNK, outputs=("pdf", *STILLS)), warns_in=ANYWHERE)
 PIXELS = Applies(In("image"), PAGE_IMAGES, POSTERS, MOVING_PICTURES, warns_in=ANYWHERE)
 TEXT_TABLES = (*formats.DELIMITED, *formats.RECORDS, "txt", "html", "html-zip")
 
@@ -54,13 +56,14 @@ class Output(Input):
     )
     quality: Annotated[
         Number | None,
-        Applies(
-            In(writes=("jpg", "webp", "avif")),
-            In("image", writes=("pdf",)),
-            MOVING_PICTURES,
-            warns_in=ANYWHERE,
-        ),
-    ] = Field(None, ge=1, le=100, description="Quality of lossy compression.")
+        Applies(In(writes=("jpg", "webp", "avif")), SHRUNK, MOVING_PICTURES, warns_in=ANYWHERE),
+    ] = Field(None, ge=1, le=100, description="Quality of lossy compression. It shrinks a PDF's pictures.")
+    stamp: Annotated[str | None, AfterValidator(values.printable), MARKS] = Field(
+        None, max_length=500, description='Translucent text across every page, such as "DRAFT".'
+    )
+    page_numbers: Annotated[bool | str | None, AfterValidator(values.number_pattern), MARKS] = Field(
+        None, description='True, or a pattern such as "ACME-{page:06}" or "Page {page} of {pages}".'
+    )
     background: Annotated[
         str | None, AfterValidator(values.hex_colour), Applies(In("image"), warns_in=ANYWHERE)
     ] = Field(None, description='What replaces transparency, such as "#ffffff".')

@@ -20,6 +20,7 @@ class Product:
     output: Output  # only the options that the recipe obeys, so that outputs which differ in others can share
     input: "Product | None"  # None is the source
     held_pages: str | None = None  # those of the document's pages that its input holds, if not all
+    counted_pages: str | None = None  # those that the output wants, if its recipe counts them
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ def _whole(source: str, output: Output, recipes: Recipes, asked: Collection[str]
         options.update(format=hop.writes, pages=None, optional=None)
         if hop.recipe.extra in options:  # the step is the same, whether this option or an engine asked for it
             options[hop.recipe.extra] = True
-        return Product(hop, output.model_construct(**options), input)
+        counted = output.pages if hop.recipe.counts_pages else None
+        return Product(hop, output.model_construct(**options), input, counted_pages=counted)
 
     first, *rest = chain_to(source, output, recipes, asked, leg)
     whole = product(first, None)

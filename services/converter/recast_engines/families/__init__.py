@@ -27,7 +27,7 @@ ENVIRONMENTS = {
     },
     "ocr": {"OMP_THREAD_LIMIT": "1", "LD_PRELOAD": "libjemalloc.so.2"},  # a core for each page is faster
     # Or libvips' threads fragment the heap.
-    **{engine: {"MALLOC_ARENA_MAX": "2"} for engine in ("image", "pdf", "media")},
+    **{engine: {"MALLOC_ARENA_MAX": "2"} for engine in ("image", "pdf", "media", "finish")},
 }
 
 # Chromium counts its threads in /proc. These may list that folder, but read no file in it.
