@@ -76,9 +76,9 @@ def _write(picture: Picture, numbers: list[int], target: Target, task: Task) -> 
         task.warn("frames_dropped", f"Only the first frame of the animation is in the {target.format} file.")
     images = (_flatten(picture.read(number, target), target, task) for number in numbers)
     if target.format == "pdf":
-        as_it_is = task.format == "jpg" and not quality and picture.fitted(1, target) == picture.size(1)
+        as_it_is = task.format == "jpg" and picture.fitted(1, target) == picture.size(1)
         stored = stored_jpeg.read(task.source) if as_it_is and picture.strict else None
-        made = (to_pdf.page(image, task.format, quality, stored) for image in images)
+        made = (to_pdf.page(image, task.format, stored) for image in images)
         to_pdf.write(made, target.new_file(pages=len(numbers)))
     elif target.format == "tiff" and len(numbers) > 1:
         from recast_engines.families.image import tiff  # loads Pillow

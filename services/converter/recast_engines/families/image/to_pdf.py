@@ -42,13 +42,13 @@ class Encoded(NamedTuple):
 Page = tuple[Encoded, tuple[float, float]]  # an opaque picture, and the size in points that it fills
 
 
-def page(image: pyvips.Image, source: str, quality: int | None, stored: Encoded | None = None) -> Page:
+def page(image: pyvips.Image, source: str, stored: Encoded | None = None) -> Page:
     """At the resolution that the picture states. `stored` is the same picture, as its source holds it."""
     usual_dpi = 72 if source in AT_72_DPI else SCREEN_DPI
     across, down = resolution.of(image) or (usual_dpi, usual_dpi)
     width, height = image.width / across * 72, image.height / down * 72
     scale = min(1, LONGEST_PAGE_POINTS / max(width, height))
-    return stored or _encode(image, source, quality), (width * scale, height * scale)
+    return stored or _encode(image, source), (width * scale, height * scale)
 
 
 def write(pages: Iterable[Page], path: Path) -> None:
@@ -82,10 +82,10 @@ def write(pages: Iterable[Page], path: Path) -> None:
         file.write(f"xref\n0 {size}\n0000000000 65535 f \n{table}{trailer}".encode())
 
 
-def _encode(image: pyvips.Image, source: str, quality: int | None) -> Encoded:
+def _encode(image: pyvips.Image, source: str) -> Encoded:
     shape = image.width, image.height, image.bands
-    if source not in PHOTOS and not quality:
+    if source not in PHOTOS:
         return Encoded(zlib.compress(image.write_to_memory()), "/FlateDecode", *shape)
     with tempfile.NamedTemporaryFile(suffix=".jpg") as jpeg:
-        pictures.save(image, Path(jpeg.name), quality or JPEG_QUALITY)
+        pictures.save(image, Path(jpeg.name), JPEG_QUALITY)
         return Encoded(Path(jpeg.name).read_bytes(), "/DCTDecode", *shape)
