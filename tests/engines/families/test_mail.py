@@ -2,6 +2,7 @@
 
 import datetime
 
+import pypdfium2
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -10,6 +11,8 @@ from cryptography.hazmat.primitives.serialization import pkcs7
 
 from recast.messages.limits import Limits
 from recast_engines import Engines
+from recast_engines.families.mail.page import CSS
+from recast_engines.shared.hidden import html as hiding
 from tests.engines import mails, spreadsheets
 from tests.engines.mails import attached, eml, encoded, msg, multipart, packed_rtf, part
 from tests.engines.samples import codes, has_colour, look, page_size, page_texts, picture, refused
@@ -46,7 +49,8 @@ def test_a_mail_prints_its_headers_its_body_and_then_its_attachments(convert, ca
         <script>document.write('RAN')</script><p class=red>Body text</p><img src="cid:Logo%40x" width=90>
         <img src="{canary.url}"><img src="cid:unseen" style="display:none">
         <div style="position:absolute;top:-900px;height:900px;width:100%;background:#0f0;z-index:9"></div>
-        <table width=900><tr><td align=right>Far right</table>"""
+        <table width=1400><tr><td align=right>Far right</table>
+        <p style="width:100%;padding-left:900px;text-align:right">Edge"""
     related = multipart(
         "related",
         part("text/html", html),
@@ -68,7 +72,7 @@ def test_a_mail_prints_its_headers_its_body_and_then_its_attachments(convert, ca
         *("<i>Roof</i> & wall", "Claims desk <claims@example.com>", "Cc: cc@", "Bcc: bcc@", "10:00:00 +0100"),
         *("spare.png (", "tool.bin (2 kB): not included. The file is in no format", "Earlier.eml"),
     )
-    assert "Body text" in first and "Far right" in first
+    assert "Body text" in first and "Far right" in first and "Edge" in first
     assert [word for word in ("RAN", "Plain copy", "logo.png") if word in first] == []
     assert inner.count("long") == 60 and inner.endswith("end")
     assert has_colour(pdf, BLUE) and has_colour(pdf, RED)
@@ -77,6 +81,9 @@ def test_a_mail_prints_its_headers_its_body_and_then_its_attachments(convert, ca
     assert page.getpixel((page.width * 3 // 4, page.height // 14)) == (255, 255, 255)
     assert [round(side) for side in page_size(pdf)] == [612, 792]
     assert set(codes(result)) == {"link_blocked", "content_dropped"}
+    assert not any("cut off" in warning.message for warning in result.warnings)
+    _, bottom, _, top = pypdfium2.PdfDocument(pdf)[0].get_textpage().get_charbox(first.index("Roof"))
+    assert top - bottom > 10, "the wide body does not shrink the headers"
     assert not canary.called
 
 
@@ -127,11 +134,15 @@ def test_text_is_decoded_whatever_its_labels_say(read):
 def test_plain_text_keeps_its_lines_unless_they_flow(convert):
     flowed = part("text/plain; format=flowed; delsp=yes", "Soft  \nbre \nak\n> Quoted  \n> on\n-- \nDesk")
     result = convert(
-        eml(multipart("mixed", part("text/plain", "One \n<Two>"), flowed)), "txt", "md", name="a.eml"
+        eml(multipart("mixed", part("text/plain", "One \n  <Two>   2"), flowed)), "txt", "md", name="a.eml"
     )
     text, markdown = (files[0].read_text() for files in result.files)
-    assert "One\n<Two>" in text and "Soft break\n" in text and "--\nDesk" in text
+    assert "One\n  <Two>   2" in text and "Soft break\n" in text and "--\nDesk" in text
     assert "> Quoted on" in markdown
+
+
+def test_the_pages_own_styles_do_not_make_its_text_need_a_browser():
+    assert hiding.find(hiding.parse(f"<style>{CSS}</style>")).certain
 
 
 def test_no_part_is_lost_or_shown_twice(read):
@@ -264,6 +275,7 @@ def test_mail_past_a_limit_is_refused(convert):
         for mail, cause in [
             (forwarded, "container depth"),
             (eml(nested), "nested"),
+            (eml(multipart("mixed", *[b""] * 10_000)), "10,000 parts"),
             (eml(multipart("mixed", *[attached("a.txt", "x")] * 6)), "contained files"),
         ]:
             with refused("limit_exceeded", cause):

@@ -20,6 +20,7 @@ SIGNATURE = re.compile(r"application/(x-)?(pkcs7|pgp)-signature")
 PGP_MESSAGE = re.compile(r"\s*-----BEGIN PGP MESSAGE-----")
 CHARSET = re.compile(rb"""charset=["']?([\w-]+)""", re.IGNORECASE)
 SOMETHING = re.compile(r"<img|(?:\A|>)\s*[^<\s]", re.IGNORECASE)
+MOST_PARTS = 10_000
 DEEPEST = 50  # parts inside one another, in one mail
 
 
@@ -58,7 +59,9 @@ class Reader:
 
     def _bodies(self, entity: Entity, depth: int, *, is_body: bool = False) -> list[Body]:
         self._count += 1
-        self._task.check_limit("unpacked_files", self._count)
+        if self._count > MOST_PARTS:
+            message = f"The mail has more than {MOST_PARTS:,} parts; save it again from a mail program."
+            raise RequestError(ErrorCode.LIMIT_EXCEEDED, message)
         if depth > DEEPEST:
             message = (
                 f"The mail's parts are nested more than {DEEPEST} deep; save it again from a mail program."

@@ -18,7 +18,7 @@ REMOVED = {"script", "style", "title", "template", "xml", "noembed", *FRAMES}
 UNWRAPPED = {"html", "head", "body", "meta", "link", "base", "object", "frameset", "noframes", "noscript"}
 AS_PRE = ("xmp", "plaintext", "listing")
 TAG = re.compile(r"<([A-Za-z][\w-]*)")
-ATTRIBUTE = re.compile(r' (?!on|srcset|popover)([\w-]+)="')
+ATTRIBUTE = re.compile(r' (?!on|srcset|popover|data-recast)([\w-]+)="')
 SCHEMES = {"http", "https", "ftp", "file", "mailto", "tel", "data"}
 BODY_COLOURS = {"bgcolor": "background-color", "text": "color"}
 MOST_SHEETS = 200  # they may import one another in a ring
@@ -41,7 +41,9 @@ class Piece:
             element.tag = "pre"
         root.tag, inner.tag = styles.ROOTS["html"], styles.ROOTS["body"]
         etree.strip_elements(root, "head", *REMOVED, with_tail=False)
-        self.html = f'<div class="recast-body" id="{id}">{_cleaned(root)}</div>'
+        direction = "rtl" if inner.get("dir", root.get("dir", "")).lower() == "rtl" else "ltr"
+        box = f'<div class="recast-body" id="{id}" dir="{direction}" data-recast-confined>'
+        self.html = f"{box}{_cleaned(root)}</div>"
 
     def _own_sheet(self, element: Element) -> str:
         if element.tag == "style":

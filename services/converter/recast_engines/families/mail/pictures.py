@@ -16,7 +16,12 @@ class Pictures:
     def __init__(self, files: list[File]) -> None:
         self.paths: dict[File, str] = {}  # in the page's zip
         self.shown: set[File] = set()
-        self._by_name = {file.name.lower(): file for file in reversed(files)}
+        self._by_name = {
+            _key(name): file
+            for file in reversed(files)
+            for name in (file.name, file.location.rpartition("/")[2])
+            if name
+        }
         self._by_address = {
             _key(address): file
             for file in reversed(files)

@@ -8,6 +8,7 @@ from html import escape
 from recast_engines.families.mail.model import UNPRINTABLE, Text
 
 LINE_END = re.compile(r"\r*\n|[\r\f\v]")
+PARAGRAPH = '<p style="white-space:pre-wrap">'  # the reader of text sees only an element's own style
 DEEPEST_QUOTE = 12  # more would leave no room for the text
 
 
@@ -19,9 +20,9 @@ def to_html(body: Text) -> str:
         pieces.append("<blockquote>" * (level - depth) + "</blockquote>" * (depth - level))
         for has_text, paragraph in itertools.groupby((line.rstrip() for _, line in group), bool):
             if has_text:
-                pieces.append(f"<p>{'<br>'.join(map(escape, paragraph))}</p>")
+                pieces.append(f"{PARAGRAPH}{'<br>'.join(map(escape, paragraph))}</p>")
         depth = level
-    return f'<div class="recast-plain" dir="auto">{"".join(pieces)}{"</blockquote>" * depth}</div>'
+    return f'<div class="recast-plain">{"".join(pieces)}{"</blockquote>" * depth}</div>'
 
 
 def _flowed(lines: list[str], deletes_space: bool) -> Iterator[tuple[int, str]]:

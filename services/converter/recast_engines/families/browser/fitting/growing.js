@@ -219,6 +219,20 @@ function holdWidthIfItWouldGrow(needed) {
 // At most. It cuts off the rest, and does not shrink a page that runs from right to left.
 const chromiumShrinksBy = () => isRightToLeft(document) ? 1 : 1.5;
 
+// A mail's body shrinks without its headers, which keep their size.
+function shrinkAlone(box, report) {
+  const overflows = () => box.scrollWidth > box.clientWidth + 1, width = box.clientWidth;
+  if (!overflows()) return;
+  const scale = 0.995 * width / box.scrollWidth;
+  force(box, {zoom: Math.max(scale, SMALLEST_SCALE)});
+  if (scale < SMALLEST_SCALE) {
+    force(box, {"overflow-x": "clip"});
+    report.losses.push("wide");
+  } else if (overflows()) {  // what is too wide grows with the box
+    force(box, {width: `${width}px`, "margin-inline-end": "auto"});
+  }
+}
+
 // Returns how much is left for Chromium to shrink.
 function shrinkToPaper(found) {
   const root = document.documentElement;

@@ -6,6 +6,7 @@ function fit(settings) {
   scrollTo({left: 0, top: 0, behavior: "instant"});
   const found = fitDocument(document, settings, report);
   if (found.depth > DEEPEST) return {isTooDeep: true};
+  for (const box of document.querySelectorAll("[data-recast-confined]")) shrinkAlone(box, report);
   if (!bringInFromTheMargins(found, settings.margins)) report.losses.push("cut");
   const needed = shrinkToPaper(found);
   if (needed > chromiumShrinksBy() + 0.005) report.losses.push("wide");
