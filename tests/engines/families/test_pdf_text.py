@@ -11,7 +11,7 @@ import pytest
 from recast_engines.families.pdf import reading
 from recast_engines.families.pdf.reading.shapes import Box, Sheet, Turn, Word
 from recast_engines.shared.structure import plain
-from tests.engines.pdfs import FONT, build, image
+from tests.engines.pdfs import FONT, build, image, stream
 from tests.engines.samples import corpus
 
 FONTS = "/Font<</F @font/B @bold>>"
@@ -246,6 +246,12 @@ def test_a_printed_page_comes_back_as_it_was_typed(convert, pages):
     }
     page = "".join(f"<div style=break-after:page>{part}</div>" for part in parts)
     assert pages(convert(page.encode(), "pdf", name="a.html").files[0][0]) == list(parts.values())
+
+
+def test_a_thai_mark_that_is_drawn_apart_stays_on_its_letter(pages):
+    meanings = stream("3 beginbfchar <41> <0E17> <69> <0E48> <44> <0E01> endbfchar")
+    font, drawn = FONT.replace("<<", "<</ToUnicode @map", 1), at(50, 200, "ADDD") + at(54.4, 199, "i")
+    assert pages(pdf(drawn, font=font, map=meanings)) == ["ท่กกก"]
 
 
 def letters(text):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import repeat
@@ -26,6 +27,8 @@ ACCENT = re.compile(f"[{''.join(ACCENTS)}]")
 DOTTED = {"ı": "i", "ȷ": "j"}
 PRESENTED = re.compile("[\ufb00-\ufdef\ufe70-\ufefc\u2f00-\u2fd5]")  # ligatures and other shapes of letters
 SURROGATE = re.compile("[\ud800-\udfff]")
+TONES = re.compile("[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\u0eb1\u0eb4-\u0ebc\u0ec8-\u0ecd]+")  # of Thai and Lao
+LONGEST_LINE = 200
 STUTTER = re.compile(r"(\w)\1(?!\1)(\w)\2(\w)\3")
 MARK = re.compile("[\u0300-\u036f]")
 
@@ -49,6 +52,32 @@ def read(text: pypdfium2.PdfTextPage, cut: set[int]) -> str:
     for index in accents:
         _compose(text, letters, index)
     return "".join(letters)
+
+
+def without_strays(text: pypdfium2.PdfTextPage, whole: str) -> tuple[str, dict[int, str]]:
+    """PDFium may list a raised Thai mark far behind its letter. Gives those by the index that they follow."""
+    handle, letters = calls.address(text.raw), list(whole)
+    strays: defaultdict[int, str] = defaultdict(str)
+    for index in (at for found in TONES.finditer(whole) for at in range(*found.span()) if at):
+        if calls.object_of(handle, index) == calls.object_of(handle, index - 1) and letters[index - 1] != CUT:
+            continue
+        near = [at for at in range(max(index - LONGEST_LINE, 0), index) if whole[at].isalpha()]
+        (_, top, x, bottom), *boxes = calls.boxes(handle, [index, *near])
+        under = [
+            (abs(right - x), at)
+            for at, (left, high, right, low) in zip(near, boxes, strict=True)
+            if abs(right - x) < right - left and low < (top + bottom) / 2 < high
+        ]
+        if under:
+            base = min(under)[1]
+            while base + 1 < index and TONES.match(letters[base + 1]):
+                base += 1
+            strays[base] += whole[index]
+            letters[index] = CUT
+            for at in index - 1, index + 1:
+                if whole[at : at + 1] == " " and raw.FPDFText_IsGenerated(text, at):
+                    letters[at] = CUT
+    return "".join(letters), strays
 
 
 def spelt(word: str) -> str:

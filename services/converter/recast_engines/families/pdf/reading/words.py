@@ -26,6 +26,9 @@ class Reader:
         self._handle = calls.address(text.raw)
         self._faces = Faces(self._handle)
         self.whole = characters.read(text, cut)
+        self._strays: dict[int, str] = {}
+        if characters.TONES.search(self.whole):
+            self.whole, self._strays = characters.without_strays(text, self.whole)
         self.unpainted = 0  # words
         self._links = links
         self._reach: dict[int, float] = {}
@@ -64,7 +67,9 @@ class Reader:
         ):
             size, style, quarter, angle, unpainted, symbols = face
             text, gap = whole[start:end], whole[start - 1 : start]
-            spaced = gap == " " or (None if gap in UNTELLING or gap.isspace() else False)
+            spaced = gap == " " or (
+                None if gap in UNTELLING or gap.isspace() or "\u0e00" < gap < "\u0f00" else False
+            )
             word = Word(text, x, box[2], -y, size, style, start, spaced)
             alike = face is last or face[:3] == last[:3]
             if quarter:
@@ -91,7 +96,10 @@ class Reader:
     def _adapt(self, word: Word, box: calls.Four, end: int, alike: bool, quarter: int) -> bool:
         """To its script. Gives whether it can stay whole."""
         left, _, right, _ = box
-        text, word.text = word.text, characters.spelt(word.text)
+        text = word.text
+        if self._strays:
+            text = "".join([each + self._strays.get(at, "") for at, each in enumerate(text, end - len(text))])
+        word.text = characters.spelt(text)
         if CLUSTERED.search(text):
             if not quarter:
                 word.right = max(right, self._reach.get(calls.object_of(self._handle, end - 1), right))
