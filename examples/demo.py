@@ -41,7 +41,7 @@ def main():
             client, "A Word document, to a PDF and a preview", "invoice", INVOICE, ["pdf", preview], save=True
         )
         show(client, "A photo, to a preview", "photo", PHOTO, {**preview, "format": "webp"}, save=True)
-        archive = {"format": "pdf", "ocr": True, "pdfa": True}
+        archive = {"format": "pdf", "ocr": True, "pdfa": True, "page_numbers": True}
         show(client, "A claim's files, to one searchable PDF/A", "claim", CLAIM, archive, save=True)
 
         pipeline.set_faults("converter=503x3")
