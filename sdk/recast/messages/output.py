@@ -32,6 +32,7 @@ ARCHIVED = In(extra="pdfa", outputs=("pdf",), selects=True)
 SHRUNK = In(extra="finish", outputs=("pdf",), selects=True)
 MARKS = Applies(replace(SHRUNK, outputs=("pdf", *STILLS)), warns_in=ANYWHERE)
 PIXELS = Applies(In("image"), PAGE_IMAGES, POSTERS, MOVING_PICTURES, warns_in=ANYWHERE)
+ON_PAPER = Applies(PRINTED_MARKUP, In("image", writes=("pdf",)), warns_in=ANYWHERE)
 TEXT_TABLES = (*formats.DELIMITED, *formats.RECORDS, "txt", "html", "html-zip")
 
 
@@ -74,12 +75,12 @@ class Output(Input):
         bool | None,
         Applies(In("office", reads=(*formats.READABLE_WORKBOOKS, *formats.DELIMITED), writes=("pdf",))),
     ] = Field(None, description="Shrink every sheet to the page's width, or none.")
-    page_size: Annotated[
-        str | None, AfterValidator(values.paper), Applies(PRINTED_MARKUP, warns_in=ANYWHERE)
-    ] = Field(None, max_length=40, description='Paper, such as "A4" or "letter landscape".')
-    margin: Annotated[
-        str | None, BeforeValidator(values.margins), Applies(PRINTED_MARKUP, warns_in=ANYWHERE)
-    ] = Field(None, max_length=60, description='Of the page: "15mm" or "1in 2cm".')
+    page_size: Annotated[str | None, AfterValidator(values.paper), ON_PAPER] = Field(
+        None, max_length=40, description='Paper, such as "A4" or "letter landscape".'
+    )
+    margin: Annotated[str | None, BeforeValidator(values.margins), ON_PAPER] = Field(
+        None, max_length=60, description='Of the page: "15mm" or "1in 2cm".'
+    )
     scripts: Annotated[bool | None, Applies(PRINTED_MARKUP, SHOWN, In(reads=formats.WEB_PAGES))] = Field(
         None,
         description="Whether a web page's scripts run before it is printed or read; they do if unset.",

@@ -8,10 +8,10 @@ from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
-from recast_engines.families.browser import book_site, paper
+from recast_engines.families.browser import book_site
 from recast_engines.families.browser.binding import Binding
 from recast_engines.families.browser.site import Site
-from recast_engines.shared import pages
+from recast_engines.shared import pages, paper
 from recast_engines.shared.epub import Book, contents
 from recast_engines.shared.wording import listed
 from recast_engines.task import Target, Task

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from recast_engines.families.browser.page import Page
-from recast_engines.families.browser.paper import Paper
+from recast_engines.shared.paper import Paper
 
 POINTS_PER_PIXEL = 0.75
 LEEWAY = 2  # pixels by which a line may reach under a box

@@ -10,13 +10,13 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.browser import covering, finishing, long_pages, paper, pictures, print_css
+from recast_engines.families.browser import covering, finishing, long_pages, pictures, print_css
 from recast_engines.families.browser.devtools import Refused
 from recast_engines.families.browser.gate import ORIGIN
 from recast_engines.families.browser.page import Page
-from recast_engines.families.browser.paper import Paper
 from recast_engines.families.browser.site import Site
-from recast_engines.shared import css_fonts, fonts, pages, symbol_fonts
+from recast_engines.shared import css_fonts, fonts, pages, paper, symbol_fonts
+from recast_engines.shared.paper import Paper
 from recast_engines.task import MEGA, Target, Task
 
 FOLDER = Path(__file__).parent

@@ -7,7 +7,7 @@ and the browser does not stop between them to free anything.
 import json
 
 from recast_engines.families.browser.page import Page
-from recast_engines.families.browser.paper import Paper
+from recast_engines.shared.paper import Paper
 
 EXTRA_HEIGHT = 7  # pixels, by which a media query tells the window from the paper
 

@@ -4,14 +4,14 @@ reading       the source's pages, fitted to a box; `pillow` decodes what libvips
 colour        which profile its colours are in; `tone_mapping` brings HDR into sRGB
 print_size    its resolution
 animation     frames, delays and loops
-to_pdf        pages in one PDF; `stored_jpeg` puts a JPEG there as it is
+to_pdf        pages in one PDF, by their `placing`; `stored_jpeg` puts a JPEG there as it is
 the rest      what is particular to one format
 """
 
 import pyvips
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.image import animation, jpeg, stored_jpeg, to_pdf
+from recast_engines.families.image import animation, jpeg, placing, stored_jpeg, to_pdf
 from recast_engines.families.image.reading import Picture
 from recast_engines.shared import pages, pictures
 from recast_engines.task import Target, Task, corrupt
@@ -78,7 +78,10 @@ def _write(picture: Picture, numbers: list[int], target: Target, task: Task) -> 
     if target.format == "pdf":
         as_it_is = task.format == "jpg" and picture.fitted(1, target) == picture.size(1)
         stored = stored_jpeg.read(task.source) if as_it_is and picture.strict else None
-        made = (to_pdf.page(image, task.format, stored) for image in images)
+        made = (
+            (stored or to_pdf.encode(image, task.format), placing.choose(image, width, target, task))
+            for image, width in zip(images, (picture.size(number)[0] for number in numbers), strict=True)
+        )
         to_pdf.write(made, target.new_file(pages=len(numbers)))
     elif target.format == "tiff" and len(numbers) > 1:
         from recast_engines.families.image import tiff  # loads Pillow

@@ -8,13 +8,11 @@ from typing import NamedTuple
 
 import pyvips
 
-from recast_engines.families.image.print_size import SCREEN_DPI
-from recast_engines.shared import pictures, resolution
+from recast_engines.families.image.placing import Placing
+from recast_engines.shared import pictures
 
 JPEG_QUALITY = 90
 PHOTOS = ("jpg", "heic", "avif")
-AT_72_DPI = ("jpg", "png")  # when they state no resolution; the others are at a screen's
-LONGEST_PAGE_POINTS = 14_400  # the most that PDF readers show
 SPACES = {1: "/DeviceGray", 3: "/DeviceRGB"}
 # By EXIF's orientation: the matrix that puts the picture upright on a square of one unit.
 UPRIGHT = {
@@ -39,16 +37,7 @@ class Encoded(NamedTuple):
     orientation: int = 1
 
 
-Page = tuple[Encoded, tuple[float, float]]  # an opaque picture, and the size in points that it fills
-
-
-def page(image: pyvips.Image, source: str, stored: Encoded | None = None) -> Page:
-    """At the resolution that the picture states. `stored` is the same picture, as its source holds it."""
-    usual_dpi = 72 if source in AT_72_DPI else SCREEN_DPI
-    across, down = resolution.of(image) or (usual_dpi, usual_dpi)
-    width, height = image.width / across * 72, image.height / down * 72
-    scale = min(1, LONGEST_PAGE_POINTS / max(width, height))
-    return stored or _encode(image, source), (width * scale, height * scale)
+Page = tuple[Encoded, Placing]  # the picture is opaque
 
 
 def write(pages: Iterable[Page], path: Path) -> None:
@@ -66,23 +55,24 @@ def write(pages: Iterable[Page], path: Path) -> None:
 
         file.write(b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n")
         root = add("/Type/Catalog/Pages 1 0 R")
-        for picture, (width, height) in pages:
+        for picture, (sheet, (width, height), (left, bottom)) in pages:
             space = SPACES[picture.bands]
             if picture.profile:
                 space = f"[/ICCBased {add(f'/N {picture.bands}', picture.profile)}]"
             kind = f"/Width {picture.width}/Height {picture.height}/BitsPerComponent 8/ColorSpace{space}"
             drawn = add(f"/Type/XObject/Subtype/Image{kind}/Filter{picture.filter}", picture.content)
             upright = UPRIGHT.get(picture.orientation, UPRIGHT[1])
-            content = add("", f"q {width:.4f} 0 0 {height:.4f} 0 0 cm {upright} cm /Picture Do Q".encode())
+            place = f"{width:.4f} 0 0 {height:.4f} {left:.4f} {bottom:.4f}"
+            content = add("", f"q {place} cm {upright} cm /Picture Do Q".encode())
             parts = f"/Resources<</XObject<</Picture {drawn}>>>>/Contents {content}"
-            kids.append(add(f"/Type/Page/Parent 1 0 R/MediaBox[0 0 {width:.4f} {height:.4f}]{parts}"))
+            kids.append(add(f"/Type/Page/Parent 1 0 R/MediaBox[0 0 {sheet[0]:.4f} {sheet[1]:.4f}]{parts}"))
         add(f"/Type/Pages/Kids[{' '.join(kids)}]/Count {len(kids)}", number=1)
         table, size = "".join(f"{offsets[n]:010} 00000 n \n" for n in sorted(offsets)), len(offsets) + 1
         trailer = f"trailer\n<</Size {size}/Root {root}>>\nstartxref\n{file.tell()}\n%%EOF\n"
         file.write(f"xref\n0 {size}\n0000000000 65535 f \n{table}{trailer}".encode())
 
 
-def _encode(image: pyvips.Image, source: str) -> Encoded:
+def encode(image: pyvips.Image, source: str) -> Encoded:
     shape = image.width, image.height, image.bands
     if source not in PHOTOS:
         return Encoded(zlib.compress(image.write_to_memory()), "/FlateDecode", *shape)
