@@ -4,6 +4,7 @@ from PIL import ImageChops, ImageStat
 
 from recast.messages.output import Output
 from recast_engines import Source
+from recast_engines.families.pdfa import outlines
 from tests.engines.samples import blank_pdf, codes, drawn_pdf, look, page_texts, picture, refused
 
 PDFA = {"format": "pdf", "pdfa": True}
@@ -98,6 +99,7 @@ def test_what_does_not_conform_is_refused_and_its_source_is_named(convert, engin
             "Zoë a-b",
             [],
         ),
+        (lettered("/Subtype/Type1/BaseFont/Times-Roman", text="(\\256le)"), "file", []),
         (lettered("/Subtype/Type1/BaseFont/Symbol", text="(ab\\245)"), "αβ∞", []),
         (lettered("/Subtype/Type1/BaseFont/ZapfDingbats", text="(4H)"), "✔★", []),
         (
@@ -107,7 +109,7 @@ def test_what_does_not_conform_is_refused_and_its_source_is_named(convert, engin
         ),
         (composite("90ms-RKSJ-H", "Japan1", "<93fa41967b>"), "日A本", ["font_substituted"]),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_font_stands_in(convert, tmp_path, content, text, warnings):
     result, path = archived(convert, content, tmp_path, tolerance=8)
@@ -145,6 +147,33 @@ def test_forms_links_and_layers_stay_and_each_loss_is_named(convert, tmp_path):
         assert not any(
             b"app.alert" in each.unparse(resolved=True) for each in pdf.objects if hasattr(each, "unparse")
         )
+
+
+def test_jpeg_2000_and_a_font_whose_metrics_are_cut_short(convert, tmp_path):
+    program = outlines.truetype_font(
+        [outlines.Glyph(each, 600) for each in "abc"], outlines.Style("", False, False)
+    )
+    entry = program.index(b"hmtx") + 12
+    program = program[:entry] + (8).to_bytes(4) + program[entry + 4 :]
+    font = (
+        "<</Type/Font/Subtype/Type0/BaseFont/A/Encoding/Identity-H/DescendantFonts[<</Type/Font/BaseFont/A"
+        "/Subtype/CIDFontType2/DW 600/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>"
+        "/FontDescriptor<</FontName/A/Flags 4/FontFile2 5 0 R>>>>]>>"
+    )
+
+    def page(mode):
+        image = "<</Subtype/Image/Width 40/Height 20/Filter/JPXDecode"
+        return drawn_pdf(
+            "BT 5 60 Td /F 20 Tf <00010002> Tj ET 40 0 0 20 0 0 cm /I Do",
+            f"/Resources<</Font<</F{font}>>/XObject<</I 6 0 R>>>>",
+            "",
+            stream("<<", program.decode("latin-1")),
+            stream(image, picture("JPEG2000", mode=mode).decode("latin-1")),
+        )
+
+    assert codes(archived(convert, page("RGB"), tmp_path)[0]) == []
+    with refused("unsupported_conversion", "JPEG 2000"):
+        convert(page("LA"), PDFA)
 
 
 def test_pictures_and_chosen_pages(convert):

@@ -13,15 +13,17 @@ from typing import NamedTuple
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Stream, pdfa
 
-from recast_engines.families.pdfa import annotations, free_entries, walking
+from recast_engines.families.pdfa import annotations, free_entries, jpeg2000, walking
 from recast_engines.shared.pdf_objects import Identity, Node, at, members, values
 
 FLAVOUR = "2b"
-# These come of a page's content, where the validator carries on after them.
+# The validator carries on after these.
 CHECKED_HERE = re.compile(
     r"pikepdf:(pattern|shading|font-type3|optional-content) .*"
+    r"|pikepdf:schema-Properties marked-content property lists are not checked yet"
     r"|pikepdf:colour-space (pattern colour is|/(Separation|DeviceN|Pattern) colour spaces are) not supported"
 )
+OF_FILE_STRUCTURE = "ISO_19005_2:6.1."  # these hold for what the copy lacks too
 GLYPH_WIDTH = re.compile(rb"\s*([-+.\d]+)\s[-+.\d\s]+d[01]\s")
 PROCESS_INKS = (Name.Cyan, Name.Magenta, Name.Yellow, Name.Black, Name("/None"))
 MOST_INKS = 32
@@ -41,7 +43,7 @@ def save_and_check(pdf: pikepdf.Pdf, path: Path) -> list[Obstacle]:
     pdf.save(path, **settings)
     if (report := pdfa.validate_written(path, FLAVOUR, save_kwargs=settings)).passed:
         return []
-    findings = [each for each in report.findings if each.kind == "violation" and each.rule.startswith("ISO")]
+    findings = [each for each in report.findings if each.rule.startswith(OF_FILE_STRUCTURE)]
     with pikepdf.open(path) as copy:
         found = list(walking.nodes(copy))
         page_of = {node.objgen: page for page, node in reversed(found)}
@@ -67,6 +69,8 @@ def _restate(
     shown = _codes_of_drawn_fonts(pdf, found)
     for page, node in found:
         try:
+            if isinstance(node, Stream) and Name.JPXDecode in members(node.get("/Filter")):
+                jpeg2000.restate(node)
             for content, resources in _painted_by(node, inks, shown):
                 forms.append(_form(pdf, content, resources))
                 page_of[forms[-1].objgen] = page

@@ -10,12 +10,18 @@ from pikepdf import Array, Dictionary, Name, Object, PdfError, Stream, String
 
 from recast_engines.shared.pdf_objects import Node, at, has_keys, keep_only, members, remove, values
 
-# Of a catalog and of a page, only these have conditions or lead to something that has.
+# Of a catalog, a page and a stream, only these have conditions or lead to something that has.
 RULED_IN_CATALOG = """Type Pages Metadata OutputIntents Version StructTreeRoot Outlines AA Requirements
     NeedsRendering Names Perms AF"""
 RULED_IN_PAGE = """Type Parent Contents Resources MediaBox CropBox BleedBox TrimBox ArtBox Annots Group
     Metadata AA PresSteps AF OutputIntents"""
-OF_STREAM = "/OC /PieceInfo /ColorTransform /Measure /PtData /ImageName /Name /LastModified"
+RULED_IN_STREAM = "Length Filter DecodeParms F FFilter FDecodeParms Subtype Metadata AF OPI "
+RULED_BY_SUBTYPE = {
+    "/Image": "Width Height ColorSpace BitsPerComponent ImageMask Mask SMask Interpolate Intent Alternates",
+    "/Form": "BBox Resources Group Ref PS Subtype2",
+    "/XML": "Type",
+}
+RULED_IN_OTHERS = "N Alternate CMapName CIDSystemInfo WMode UseCMap"  # profiles and CMaps
 PRIVATE = re.compile(r"/\w+[.:_]")  # a maker's own, such as /PTEX.FileName
 AS_STAMPS = (Name.Widget, Name.FreeText, Name.Watermark, Name.Redact, Name.PrinterMark)
 
@@ -26,13 +32,14 @@ SLANT = re.compile(rb"(/FontMatrix\s*\[\s*0?\.001\s+0\s+)(-?[.\d]+)")
 def drop(node: Node) -> None:
     _write_in_place(node)
     kind, subtype = node.get("/Type"), node.get("/Subtype")
-    if isinstance(node, Stream) or isinstance(kind, Name):  # the keys of a list of resources are its own
+    _of_resources(node.get("/Resources"))
+    if isinstance(kind, Name):  # the keys of a list of resources are its own
         remove(node, *filter(PRIVATE.match, node.keys()))
     if isinstance(node, Stream):
-        remove(node, *OF_STREAM.split())
-    if kind == Name.Catalog:
+        keep_only(node, RULED_IN_STREAM + RULED_BY_SUBTYPE.get(str(subtype), RULED_IN_OTHERS))
+    elif kind == Name.Catalog:
         keep_only(node, RULED_IN_CATALOG)
-        remove(node.get("/Names"), "/Dests", "/Pages", "/IDS", "/URLS")
+        remove(node.get("/Names"), "/Dests", "/AP", "/Pages", "/IDS", "/URLS")
     elif kind == Name.Page:
         keep_only(node, RULED_IN_PAGE)
         for annotation in filter(has_keys, members(node.get("/Annots"))):
@@ -49,7 +56,6 @@ def drop(node: Node) -> None:
         remove(node, "/SE", "/Type")
     elif node.get("/S") == Name.GoToR and isinstance(node.get("/F"), Dictionary):
         del node["/F"]
-    _of_resources(node.get("/Resources"))
 
 
 def _write_in_place(node: Node) -> None:
@@ -77,7 +83,7 @@ def _of_annotation(annotation: Node) -> None:
 
 
 def _of_resources(resources: Node) -> None:
-    remove(resources, "/Pattern", "/Shading", "/ProcSet", "/Properties")
+    remove(resources, "/Pattern", "/Shading", "/ProcSet", "/Type")
     for state in values(at(resources, "/ExtGState")):
         remove(state, "/BG", "/BG2", "/UCR", "/UCR2", "/Name")
         remove(at(state, "/SMask"), "/TR")

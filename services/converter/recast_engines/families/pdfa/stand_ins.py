@@ -101,8 +101,7 @@ def _style(font: Node, name: str, family: str) -> tuple[Style, bool]:
 def _embed_simple(pdf: pikepdf.Pdf, font: Node, glyphs: dict[bytes, Glyph], style: Style) -> None:
     named, differences, widths = dict[str, Glyph](), list[Node](), [0.0] * 256
     for (code,), glyph in glyphs.items():
-        name = "_".join(agl.UV2AGL.get(ord(n), f"u{ord(n):04X}") for n in glyph.text or " ")
-        name = re.sub(r"\bu(?=[0-9A-F]{4}\b)", "uni", name)
+        name = _glyph_name(glyph.text or " ")
         name += f".{code}" if named.get(name, glyph) != glyph else ""
         named[name], widths[code] = glyph, glyph.width
         differences += code, Name(f"/{name}")
@@ -112,6 +111,14 @@ def _embed_simple(pdf: pikepdf.Pdf, font: Node, glyphs: dict[bytes, Glyph], styl
     font.Type, font.Subtype, font.BaseFont = Name.Font, Name.Type1, Name(f"/{title}")
     font.Encoding = Dictionary(BaseEncoding=Name.WinAnsiEncoding, Differences=differences)
     font.FirstChar, font.LastChar, font.Widths = 0, 255, widths
+
+
+def _glyph_name(text: str) -> str:
+    """Readers get the text from it."""
+    if text in outlines.LIGATURES:
+        return text
+    codes = map(ord, text)
+    return "_".join(agl.UV2AGL.get(n, f"uni{n:04X}" if n <= 0xFFFF else f"u{n:X}") for n in codes)
 
 
 def _embed_composite(
