@@ -15,7 +15,7 @@ from recast_engines.parts import Part
 from recast_engines.pieces import Piece, Pieces, Workshop
 from recast_engines.shared import pages
 from recast_engines.steps import Finished, Steps
-from recast_engines.task import InputFile, Origin
+from recast_engines.task import InputFile, InputRefused, Origin
 
 OF_PAGE_IMAGES = ("width", "height", "quality")  # a photo among the parts must not obey these as well
 
@@ -33,6 +33,12 @@ class Bundle:
 
     def take(self, outputs: Sequence[Output]) -> list[Finished]:
         legs = {output: self._leg(output) for output in outputs}  # which refuses before any work is done
+        while (finished := self._attempt(legs)) is None:
+            pass
+        return [finished[output] for output in outputs]
+
+    def _attempt(self, legs: dict[Output, Leg]) -> dict[Output, Finished] | None:
+        """None if a join refused a part, which the next attempt leaves out."""
         sharing: dict[tuple[InputFile, ...], list[Output]] = defaultdict(list)
         made = {}
         # A part's PDF that is made for keeping serves the other outputs too.
@@ -49,9 +55,15 @@ class Bundle:
             recipes = (hop.recipe for piece in made[group[0]][0] for hop in piece.finished.hops)
             taken = frozenset(recipe.extra for recipe in recipes if recipe.early)
             leg = Leg(legs[group[0]].join, to_join=False, skipped=taken)
-            for output, joined in zip(group, self._joined[inputs].take(group, leg), strict=True):
+            try:
+                results = self._joined[inputs].take(group, leg)
+            except InputRefused as refusal:
+                owners = [piece.part for piece in made[group[0]][0] for _ in piece.finished.files]
+                self._pieces.leave_out(owners[refusal.position], leg.join, refusal)
+                return None
+            for output, joined in zip(group, results, strict=True):
                 finished[output] = self._with_parts(joined, output, *made[output])
-        return [finished[output] for output in outputs]
+        return finished
 
     def _leg(self, output: Output) -> Leg:
         """That of the parts."""
@@ -92,8 +104,7 @@ class Bundle:
     def _printed_pages(self, piece: Piece, output: Output) -> int:
         printed = output.model_copy(update={"format": "pdf", "pages": piece.pages, "ocr": None})
         with suppress(RequestError):  # it would not be in the PDF
-            leg = Leg(join_for("pdf", self._workshop.recipes, paged=True), to_join=True)
-            return piece._replace(finished=piece.steps.take([printed], leg)[0]).page_count
+            return piece._replace(finished=piece.steps.take([printed], self._leg(printed))[0]).page_count
         return 0
 
 

@@ -146,12 +146,14 @@ class Engines:
             self._workers.retire_worn()
             self._start_likely_workers(roots, outputs, alone=isinstance(source, Path))
             workshop = self._workshop(constraints)
-            admit = partial(
-                self._folders.admit, before_copying=lambda n: memory and memory.spare_for_a_task(n)
-            )
-            finder = Finder(workshop.run, admit, self._recipes, self._limits)
+            finder = Finder(workshop.run, self._recipes, self._limits)
             format = None
             try:
+                for root in roots:
+                    path = self._folders.admit(
+                        root.file.path, lambda n: memory and memory.spare_for_a_task(n)
+                    )
+                    root.file = root.file._replace(path=path)
                 if isinstance(source, Path):
                     finder.detect(roots[0])
                 format = roots[0].file.format if isinstance(source, Path) else BUNDLE
@@ -173,10 +175,9 @@ class Engines:
     ) -> tuple[Steps | Bundle, list[ConversionWarning]]:
         """With the warnings that it will not give itself."""
         if format == BUNDLE:
-            for root in roots:
-                finder.explore(root)
+            finder.explore(roots)
         elif finder.is_container(lone := roots[0]):
-            finder.explore(lone, detected=True)
+            finder.explore(roots, detected=True)
             if not formats.has_own_page(format, self._recipes):
                 lone.title = ""  # a bookmark that is above all the others would say nothing
         else:
@@ -212,10 +213,9 @@ class Engines:
             for output in outputs:
                 joins = [] if alone else formats.joins_to(output.format, self._recipes)
                 target = joins[-1].reads if joins else output.format
-                likely += [
-                    *formats.usual_engines(claimed, target, self._recipes),
-                    *(j.recipe.engine for j in joins),
-                ]
+                likely += [join.recipe.engine for join in joins]
+                if not (joins and joins[-1].recipe.surveys and claimed == target == output.format):
+                    likely += formats.usual_engines(claimed, target, self._recipes)
         for engine in dict.fromkeys(likely):
             self._workers.first(engine).start()
 

@@ -1,6 +1,7 @@
 """A request's files as a tree of parts: each is detected, and a container is unpacked into more of them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -55,15 +56,14 @@ def as_named(path: Path, name: str) -> InputFile:
 class Finder:
     """It counts what it unpacks, since the limits are for one request's whole tree."""
 
-    def __init__(
-        self, run: Run, admit: Callable[[Path], Path], recipes: formats.Recipes, limits: Limits
-    ) -> None:
-        self._run, self._admit, self._limits = run, admit, limits
+    def __init__(self, run: Run, recipes: formats.Recipes, limits: Limits) -> None:
+        self._run, self._limits = run, limits
         self._unpackers = formats.unpackers(recipes)
+        self._surveyors = [recipe for recipe in recipes if recipe.surveys]
         self._files = self._bytes = 0
 
     def detect(self, part: Part) -> None:
-        claim = part.file if part.depth else part.file._replace(path=self._admit(part.file.path))
+        claim = part.file
         found = self._run(DETECTION, Assignment([claim]))
         part.warnings += [*found.warnings, *notices.of_extension(claim.format, found.format)]
         path = found.made[0].files[0].path if found.made else claim.path  # a decrypted copy
@@ -73,19 +73,29 @@ class Finder:
     def is_container(self, part: Part) -> bool:
         return part.file.format in self._unpackers
 
-    def explore(self, part: Part, *, detected: bool = False) -> None:
-        """Detect a part of a bundle, and all that is in it."""
-        part.file = part.file._replace(in_bundle=True)
-        try:
-            if not detected:
-                self.detect(part)
-        except RequestError as error:
-            self._give_up(part, error)
-        if not part.problem and self.is_container(part):
-            self._unpack(part)
-        for inner in part.parts or ():
-            if not inner.problem:
-                self.explore(inner)
+    def explore(self, parts: list[Part], *, detected: bool = False) -> None:
+        """Detect these parts of a bundle, and all that is in them."""
+        if not detected:
+            self._survey([part for part in parts if not part.pages])
+        for part in parts:
+            part.file = part.file._replace(in_bundle=True)
+            try:
+                if not (detected or part.file.sound_pages):
+                    self.detect(part)
+            except RequestError as error:
+                self._give_up(part, error)
+            if not part.problem and self.is_container(part):
+                self._unpack(part)
+                self.explore([inner for inner in part.parts or () if not inner.problem])
+
+    def _survey(self, parts: list[Part]) -> None:
+        for recipe in self._surveyors:
+            if not (claiming := [part for part in parts if part.file.format in recipe.reads]):
+                continue
+            with suppress(RequestError):  # each is then detected alone, which finds the one at fault
+                answer = self._run(recipe.engine, Assignment([part.file for part in claiming], survey=True))
+                for part, count in zip(claiming, answer.sound_pages, strict=True):
+                    part.file = part.file._replace(sound_pages=count)
 
     def _unpack(self, container: Part) -> None:
         self._check(container, "container_depth", container.depth + 1)

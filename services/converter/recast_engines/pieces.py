@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from recast import formats
 from recast.errors import ErrorCode, RequestError
+from recast.formats import Hop
 from recast.messages.output import Output
 from recast_engines.chains import Leg
 from recast_engines.interruptions import TooHeavy
@@ -48,6 +49,11 @@ class Pieces:
     def __init__(self, roots: list[Part], workshop: Workshop) -> None:
         self._roots, self._workshop = roots, workshop
         self._steps: dict[tuple[Part, tuple[Content, ...]], Steps] = {}
+        self._unjoinable: dict[tuple[Part, Hop], RequestError] = {}
+
+    def leave_out(self, part: Part, join: Hop, why: RequestError) -> None:
+        """From now on, since the join cannot read its piece. Raises if the bundle needs the part."""
+        self._unjoinable[part, join] = part.excuse(why)
 
     def make(self, output: Output, leg: Leg) -> tuple[list[Piece], list[tuple[Part, RequestError]]]:
         """The pieces in order, and the parts that are left out."""
@@ -56,7 +62,8 @@ class Pieces:
 
         def fate(part: Part) -> Fate:
             try:
-                return part.problem or self._convert(part, fates, output, leg)
+                known = part.problem or self._unjoinable.get((part, leg.join))
+                return known or self._convert(part, fates, output, leg)
             except RequestError as error:
                 return part.excuse(error)
 

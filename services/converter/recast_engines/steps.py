@@ -12,7 +12,7 @@ from recast.messages.warnings import ConversionWarning
 from recast_engines import notices
 from recast_engines.chains import Leg
 from recast_engines.interruptions import StepNeeded
-from recast_engines.isolation.assignments import Answer, Assignment, MadeFile, Order
+from recast_engines.isolation.assignments import Answer, Assignment, Made, MadeFile, Order
 from recast_engines.plan import Product, Step, ancestors, plan
 from recast_engines.shared import pages
 from recast_engines.task import InputFile
@@ -83,7 +83,11 @@ class Steps:
         # An earlier step may have made several files, and only a join reads more than one at a time.
         groups = [inputs] if step.joins else [[file] for file in inputs]
         try:
-            answers = [self._run(step.engine, Assignment(group, orders, step.extra)) for group in groups]
+            answers = [
+                _unchanged(group, step, orders)
+                or self._run(step.engine, Assignment(group, orders, step.extra))
+                for group in groups
+            ]
         except RequestError as error:
             self._refused[tuple(products)] = error
             raise
@@ -131,3 +135,16 @@ class Steps:
             for file in last.files
         ]
         return Finished(files, last.as_inputs, read, warnings + of_hidden, tuple(each.hop for each in way))
+
+
+def _unchanged(group: list[InputFile], step: Step, orders: list[Order]) -> Answer | None:
+    """The answer to a step that would only check a file that a survey has checked, and copy it."""
+    file = group[0]
+    if not file.sound_pages or step.extra:
+        return None
+    for order in orders:
+        if {name: value for name, value in order.output if value is not None} != {"format": file.format}:
+            return None
+    facts = Facts(pages=file.sound_pages)
+    made = [Made([MadeFile(file.path, None, facts)], {}, []) for _ in orders]
+    return Answer(made, file.format, facts, [], [], 0, [])

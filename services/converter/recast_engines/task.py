@@ -6,6 +6,7 @@ sandboxed worker of its own, which is the only process that imports it, and it d
     def convert(task: Task) -> None     write and check the files of every target, or raise RequestError
     def warm() -> None                  optional: work that makes the first request fast
     def unpack(task: Task) -> None      for a recipe that `unpacks`: write each part to `task.new_part(...)`
+    def survey(task: Task) -> None      for a recipe that `surveys`: fill `task.sound_pages`
 
 A container's parts are detected and converted like sources, and never run scripts. If an ordinary recipe
 reads the container too, as for a mail, what it makes is the container's own page. That task comes after
@@ -85,6 +86,7 @@ class InputFile(NamedTuple):
     may_run_scripts: bool = False  # only a source that was sent as what it is, never a part of another file
     extras: Sequence[str] = ()  # the extra steps that it has been through
     in_bundle: bool = False  # it will be, or has been, joined with others
+    sound_pages: int = 0  # how many it has, if a survey found that a join can take it as it is
     contents: Sequence[Content] = ()  # of a container, when its own page is made
     origins: Sequence[Origin] = ()  # of a join's input, and of all that comes of the join
 
@@ -138,6 +140,7 @@ class Task:
     parts: list[NewPart] = field(default_factory=list)
     parts_folder: Path = Path()
     unpacked: Sequence[int] = (0, 0)  # the files and bytes that the request's other containers have given
+    sound_pages: list[int] = field(default_factory=list)  # a survey's answer for each input
     afterwards: ExitStack = field(default_factory=ExitStack)  # closed once the answer has gone
 
     def warn(self, code: str, message: str) -> None:
@@ -200,6 +203,14 @@ class Task:
         if self.password:
             return RequestError(ErrorCode.WRONG_PASSWORD, "The password does not open this file.")
         return RequestError(ErrorCode.PASSWORD_REQUIRED, "The file is encrypted; give its password.")
+
+
+class InputRefused(RequestError):
+    """A join's verdict on one of its inputs, which the bundle may be able to do without."""
+
+    def __init__(self, code: ErrorCode, message: str, position: int) -> None:
+        super().__init__(code, message)
+        self.position = position
 
 
 def corrupt(format: str) -> RequestError:

@@ -42,6 +42,7 @@ class Assignment(NamedTuple):
     orders: Sequence[Order] = ()
     extra: str = ""
     unpacked: tuple[int, int] | None = None  # if the task is to unpack: the files and bytes unpacked so far
+    survey: bool = False
 
 
 class MadeFile(NamedTuple):
@@ -76,3 +77,4 @@ class Answer(NamedTuple):
     warnings: list[ConversionWarning]
     parts: list[Packed]
     forecast_seconds: float
+    sound_pages: list[int]

@@ -15,6 +15,7 @@ from recast_engines.isolation.assignments import Answer, Assignment, Constraints
 from recast_engines.isolation.folders import Folders
 from recast_engines.isolation.process import WorkerProcess
 from recast_engines.shared.hidden.rule import Hidden
+from recast_engines.task import InputRefused
 
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 NAME_BYTES = 1_000
@@ -35,6 +36,7 @@ def hand_over(
             "inputs": inputs,
             "extra": assignment.extra,
             "outputs": [(dict(output), *rest) for output, *rest in assignment.orders],
+            "entry": "survey" if assignment.survey else "unpack" if assignment.unpacked else "convert",
             "unpacked": assignment.unpacked,
             "limits": dict(limits),
             "password": constraints.password,
@@ -47,7 +49,7 @@ def hand_over(
 def read_reply(
     worker: WorkerProcess, reply: dict[str, Any], assignment: Assignment, folders: Folders
 ) -> Answer | RecastError:
-    return _answer(worker, reply, assignment, folders) if "done" in reply else _refusal(reply)
+    return _answer(worker, reply, assignment, folders) if "done" in reply else _refusal(reply, assignment)
 
 
 def _answer(worker: WorkerProcess, reply: dict[str, Any], assignment: Assignment, folders: Folders) -> Answer:
@@ -77,7 +79,8 @@ def _answer(worker: WorkerProcess, reply: dict[str, Any], assignment: Assignment
         )
         for file, name, title, path, cover, problem in reply["parts"]
     ]
-    return Answer(made, reply["format"], Facts(**reply["facts"]), warnings, parts, reply["forecast"])
+    facts, sound_pages = Facts(**reply["facts"]), list(map(int, reply["sound_pages"]))
+    return Answer(made, reply["format"], facts, warnings, parts, reply["forecast"], sound_pages)
 
 
 def _storable(name: object) -> str:
@@ -85,9 +88,11 @@ def _storable(name: object) -> str:
     return shortened(" ".join(UNPRINTABLE.sub(" ", str(name)).split()), NAME_BYTES)
 
 
-def _refusal(reply: dict[str, Any]) -> RecastError:
+def _refusal(reply: dict[str, Any], assignment: Assignment) -> RecastError:
     if "needs" in reply:
         return StepNeeded(str(reply["needs"]), list(map(int, reply["targets"])))
     if "heavy" in reply:
         return TooHeavy(reply["heavy"])
+    if reply.get("position") in range(len(assignment.inputs)):
+        return InputRefused(ErrorCode(reply["error"]), reply["message"], int(reply["position"]))
     return RequestError(ErrorCode(reply["error"]), reply["message"])

@@ -23,7 +23,7 @@ from recast.errors import RequestError
 from recast_engines.interruptions import StepNeeded, TooHeavy
 from recast_engines.isolation import disk, sandbox
 from recast_engines.isolation.traces import trace
-from recast_engines.task import Content, InputFile, Learnt, Origin, Target, Task
+from recast_engines.task import Content, InputFile, InputRefused, Learnt, Origin, Target, Task
 
 
 def main() -> None:
@@ -74,7 +74,7 @@ def serve(
         task = _task(request := json.loads(line), folder, layers, send)
         with task.afterwards:
             try:
-                (engine.unpack if request["unpacked"] else engine.convert)(task)
+                getattr(engine, request["entry"])(task)
             except TooHeavy as heavy:
                 send(heavy=str(heavy))
             except StepNeeded as needed:
@@ -82,7 +82,8 @@ def serve(
             except RequestError as error:
                 if error.__cause__:
                     print(repr(error.__cause__), file=sys.stderr, flush=True)
-                send(error=error.code, message=error.message, **_account(error))
+                position = error.position if isinstance(error, InputRefused) else None
+                send(error=error.code, message=error.message, position=position, **_account(error))
             else:
                 send(**_answer(task), free=disk.free_megabytes(folder))
 
@@ -97,7 +98,7 @@ def _answer(task: Task) -> dict[str, Any]:
         for target in task.targets
     ]
     said = {"format": task.format, "facts": task.facts, "warnings": list(task.warnings)}
-    return {"done": made, "parts": task.parts, **said}
+    return {"done": made, "parts": task.parts, "sound_pages": task.sound_pages, **said}
 
 
 def _completed(facts: Learnt, path: Path) -> Learnt:

@@ -1,6 +1,6 @@
 """Several PDFs as one. Each is changed in memory so that its names clash with no other's, and is then copied.
 
-A stream's data stays in its file until the result is written.
+Only the copies stay in memory, and a stream's data stays in its file until the result is written.
 """
 
 import os
@@ -24,10 +24,13 @@ from recast_engines.families.bundle.merging.tags import Tags
 from recast_engines.families.pdf.source import Source, scratch_file
 from recast_engines.shared import pages
 from recast_engines.shared.excerpts import write_excerpt
-from recast_engines.task import InputFile, Target, Task, corrupt
+from recast_engines.shared.pdf_objects import Node, list_pages
+from recast_engines.task import InputFile, InputRefused, Target, Task, corrupt
 
 SECONDS_PER_PAGE = 0.001
 MEGABYTES_PER_PAGE = 0.02
+# What pikepdf raises when an object is not what its place calls for.
+OF_FLAWED_OBJECTS = (pikepdf.PdfError, RuntimeError, TypeError, ValueError, LookupError, AttributeError)
 
 _, _most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
 with suppress(OSError, ValueError):
@@ -40,8 +43,8 @@ def join(task: Task, target: Target) -> None:
     files = task.afterwards.enter_context(ExitStack())
     merged = files.enter_context(pikepdf.new())
     features = [kind(merged) for kind in (Destinations, Bookmarks, Forms, Layers, Labels, Tags, Attachments)]
-    start, chosen, versions = 0, set(wanted), ["1.4"]
-    for file in task.inputs:
+    start, chosen, versions, copies = 0, set(wanted), ["1.4"], list[Node]()
+    for position, file in enumerate(task.inputs):
         [origin] = file.origins
         numbers = [number for number in range(1, origin.pages + 1) if start + number in chosen]
         start += origin.pages
@@ -49,22 +52,23 @@ def join(task: Task, target: Target) -> None:
             continue
         own = replace(task, warnings={})
         try:
-            part = Part(_opened(file, numbers, own, files), origin, merged, own)
+            part = Part(_opened(file, numbers, own, files), origin, merged, len(copies), own)
             for feature in features:
                 feature.prepare(part)
-            part.copy_pages()
+            copies += part.copy_pages()
             for feature in features:
                 feature.add(part)
-        except (RequestError, pikepdf.PdfError, RecursionError) as error:
+        except (RequestError, *OF_FLAWED_OBJECTS) as error:
             verdict = error if isinstance(error, RequestError) else corrupt("pdf")
-            raise RequestError(verdict.code, f"{origin.label}: {verdict.message}") from error
+            raise InputRefused(verdict.code, verdict.message, position) from error
         versions.append(part.pdf.pdf_version)
         for code, message in own.warnings if not target.interim else ():
             task.warn(code, f"{origin.label}: {message}")
     for feature in features:
         feature.finish()
-    if len(merged.pages) != len(wanted):
+    if len(copies) != len(wanted):
         raise ValueError("the merged PDF has the wrong number of pages")
+    list_pages(merged, copies)
     merged.Root.PageMode = Name.UseOutlines
     merged.save(
         target.new_file(pages=len(wanted)),
@@ -79,12 +83,12 @@ def _opened(file: InputFile, numbers: list[int], task: Task, files: ExitStack) -
     count = file.origins[0].pages
     if len(numbers) == count:
         with suppress(pikepdf.PdfError):
-            if len((pdf := files.enter_context(_left_on_disk(file.path))).pages) == count:
+            if len((pdf := _left_on_disk(file.path)).pages) == count:
                 return pdf
         return files.enter_context(Source(file.path, task).objects())  # mended as PDFium mends it
     with Source(file.path, task).objects() as whole:
         write_excerpt(whole, numbers, excerpt := scratch_file(), task)
-    return files.enter_context(_left_on_disk(excerpt))
+    return _left_on_disk(excerpt)
 
 
 def _left_on_disk(path: Path) -> Pdf:

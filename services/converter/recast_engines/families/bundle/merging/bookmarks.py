@@ -20,7 +20,7 @@ class Bookmarks(Feature):
         shared = part.origin.shared_levels(self._before)
         self._before = part.origin
         del self._open[1 + shared :]
-        start = self.merged.pages[part.start].obj
+        start = self.merged.copy_foreign(part.pages[0])
         for _, title in part.origin.trail[shared:]:
             bookmark = Dictionary(Title=String(title), Dest=Array([start, Name.Fit]))
             self._append([made := self.merged.make_indirect(bookmark)])

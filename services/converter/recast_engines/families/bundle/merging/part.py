@@ -5,29 +5,47 @@ from itertools import count
 
 from pikepdf import Array, Dictionary, Object, Pdf
 
-from recast_engines.shared.pdf_objects import Node, members
+from recast_engines.shared.pdf_objects import Node, first_visit, members
 from recast_engines.task import Origin, Task
+
+INHERITED = ("/Resources", "/MediaBox", "/CropBox", "/Rotate")
 
 
 class Part:
-    def __init__(self, pdf: Pdf, origin: Origin, merged: Pdf, task: Task) -> None:
+    def __init__(self, pdf: Pdf, origin: Origin, merged: Pdf, start: int, task: Task) -> None:
         self.pdf, self.root, self.origin, self.task = pdf, pdf.Root, origin, task
-        self._merged, self._listed = merged, list(pdf.pages)
-        self.start = len(merged.pages)  # where its first page goes
-        self.pages: list[Node] = [page.obj for page in self._listed]
+        self._merged, self.start = merged, start  # where its first page goes
+        self.pages: list[Node] = [page.obj for page in pdf.pages]
+        _hand_down(self.pages, pdf)
         every = (each for page in self.pages for each in members(page.get("/Annots")))
         self.annotations: list[Node] = [each for each in every if isinstance(each, Dictionary)]
 
-    def copy_pages(self) -> None:
-        pages = self._merged.pages
-        for page in self._listed:
-            pages.append(page)
+    def copy_pages(self) -> list[Node]:
+        return [self._merged.copy_foreign(page) for page in self.pages]
 
     def copied(self, node: Node) -> Node:
         """The merged file's counterpart. What has been copied before, such as a page, is not copied again."""
         if not isinstance(node, Object):
             return node
         return self._merged.copy_foreign(self.pdf.make_indirect(Array([node])))[0]
+
+
+def _hand_down(pages: list[Node], pdf: Pdf) -> None:
+    """Give each page what it inherits, since it is about to leave its tree."""
+    waiting, seen = [(pdf.Root.Pages, dict[str, Node]())], {page.objgen for page in pages}
+    while waiting:
+        node, above = waiting.pop()
+        own = {key: value for key in INHERITED if (value := node.get(key)) is not None}
+        if isinstance(own.get("/Resources"), Dictionary) and not own["/Resources"].is_indirect:
+            own["/Resources"] = pdf.make_indirect(own["/Resources"])  # so that the pages share it
+        inherited = above | own
+        for kid in members(node.get("/Kids")):
+            if first_visit(kid, seen):
+                waiting.append((kid, inherited))
+                continue
+            for key, value in inherited.items():
+                if key not in kid:
+                    kid[key] = value
 
 
 class Feature:
