@@ -71,7 +71,7 @@ def test_marks_look_the_same_however_a_page_is_set_up(convert):
     others.append(np.asarray(pypdfium2.PdfDocument(path)[8].render(10).to_pil(), int))
 
     assert [text.split()[-2:] for text in texts(path)] == [["DRAFT", f"A-{n:03}"] for n in range(1, 11)]
-    assert first[:260].min() in range(190, 230) and first[270:, 350:].min() < 90
+    assert 130 < first[:260].min() < 230 and first[270:, 350:].min() < 90
     for page in others:
         assert page.shape == first.shape and (abs(page - first) > 30).sum() < 200
     assert dark[270:, 350:].max() == 255 and dark[:260].max() > 25
@@ -232,6 +232,24 @@ def test_every_kind_of_picture_shrinks_and_looks_the_same(convert):
     change = abs(drawn(path)[0] - drawn(source)[0])
     assert change.reshape(6, 50, 6, 50, 3).mean(axis=(1, 3, 4)).max() < 4
     assert texts(path) == ["text"] and "signatures" in result.warnings[0].message
+
+
+def test_what_is_transparent_does_not_darken_an_edge(convert):
+    opacity = Image.new("L", (300, 300))
+    ImageDraw.Draw(opacity).ellipse((0, 0, 299, 299), 255)
+    pale = Image.composite(photo("L").point(lambda level: 200 + level // 5), opacity, opacity)
+    source = build(
+        [("24 0 0 24 0 0 cm /cut Do", "/Resources<</XObject<</cut @cut>>>>/MediaBox[0 0 24 24]")],
+        cut=picture(pale.tobytes(), "/ColorSpace/DeviceGray/SMask @mask"),
+        mask=picture(opacity.tobytes(), "/ColorSpace/DeviceGray"),
+    )
+    [path] = convert(source, {"format": "pdf", "quality": 60}).files[0]
+
+    with pikepdf.open(path) as pdf:
+        del (cut := pdf.pages[0].Resources.XObject.cut).SMask
+        colours = pikepdf.PdfImage(cut).as_pil_image()
+    shown = np.asarray(opacity.resize(colours.size, Image.Resampling.BOX)) > 60
+    assert colours.width < 300 and np.asarray(colours)[shown].min() > 150
 
 
 def test_a_picture_keeps_the_detail_of_its_largest_use(convert):

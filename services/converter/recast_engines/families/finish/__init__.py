@@ -37,7 +37,8 @@ def convert(task: Task) -> None:
             raise corrupt("pdf")
         reading = task.source.stat().st_size / MEGA * SECONDS_PER_MEGABYTE
         task.expect(seconds=sum(reading + len(numbers) * SECONDS_PER_PAGE for numbers in choices))
-        damage.check(task, encrypted=encrypted, whole=count in map(len, choices))
+        if any(target.interim for target in task.targets):  # only then may no engine have checked it yet
+            damage.check(task, encrypted=encrypted, whole=count in map(len, choices))
         for target, numbers in zip(task.targets, choices, strict=True):
             _write(source, numbers, target, task)
     except pypdfium2.PdfiumError as error:

@@ -25,7 +25,9 @@ class Encoded(NamedTuple):
     indexed: bool = False
 
 
-def smaller(stored: Stored, points: tuple[float, float], quality: int, *, is_mask: bool) -> Encoded | None:
+def smaller(
+    stored: Stored, mask: Stored | None, points: tuple[float, float], quality: int, *, is_mask: bool
+) -> Encoded | None:
     """`points` is the size at which it is drawn. None if there is nothing to gain."""
     size, sharp = (_size(stored.size, points, dpi(quality) * detail) for detail in (1, LINE_ART_DETAIL))
     image = stored.decode()
@@ -38,12 +40,11 @@ def smaller(stored: Stored, points: tuple[float, float], quality: int, *, is_mas
         if sharp == stored.size and stored.packing in ("zlib", "png") and stored.bits <= 8:
             return None
         return Encoded(
-            zlib.compress(image.resize(sharp, Image.Resampling.BOX).tobytes()), "/FlateDecode", sharp
+            zlib.compress(_scaled(image, mask, sharp, Image.Resampling.BOX).tobytes()), "/FlateDecode", sharp
         )
     if max(size) > LONGEST_JPEG:
         return None
-    drafted = image.draft(None, size)  # a JPEG is then decoded at a fraction of its size
-    image = image.resize(size, Image.Resampling.BICUBIC, drafted[1] if drafted else None, reducing_gap=2)
+    image = _scaled(image, mask, size, Image.Resampling.BICUBIC)
     if image.mode == "CMYK" and stored.packing != "JPEG":  # Pillow inverts the inks of a JPEG, both ways
         image = ImageChops.invert(image)
     image.info.clear()
@@ -63,6 +64,16 @@ def _size(stored: Size, points: tuple[float, float], dpi: float) -> Size:
         for side, drawn in zip(stored, points, strict=True)
     )
     return width, height
+
+
+def _scaled(image: Image.Image, mask: Stored | None, size: Size, way: Image.Resampling) -> Image.Image:
+    if not mask or image.mode == "CMYK" or size == image.size:
+        drafted = image.draft(None, size)  # a JPEG is then decoded at a fraction of its size
+        return image.resize(size, way, drafted[1] if drafted else None, reducing_gap=2)
+    # What is transparent is often black, and must not darken the edge beside it.
+    weighed = Image.merge(f"{image.mode}A", [*image.split(), mask.decode()]).resize(size, way)
+    seen = weighed.getchannel("A").point(lambda opacity: 255 * (opacity > 0))
+    return Image.composite(weighed.convert(image.mode), image.resize(size, way), seen)
 
 
 def _looked_up(indices: Image.Image, stored: Stored) -> Image.Image:

@@ -22,6 +22,7 @@ A4_SIDE = math.sqrt(595 * 842)
 NUMBER_POINTS, LEAST_NUMBER_POINTS = 10, 7  # the first on A4, and in proportion on other paper
 OPACITY, STAMP_SHARE = 0.4, 0.88  # the second of the page's width and height
 LEADING, MIDDLE = 1.5, 0.35  # in sizes; the second is that of a line, above its baseline
+LEAST_EDGED_POINTS = 30  # an edge would fill smaller letters
 SHORTEST_WRAP = 20  # sizes
 WORDS = re.compile(r"[^ ]+ *")
 Line = list[Shape]
@@ -56,7 +57,7 @@ def add(
         page.Contents = Array([stream(b"q\n"), *own, *map(stream, added)])
     resources = {"/Font": font.embed(pdf)}
     if stamp:
-        resources["/ExtGState"] = pdf.make_indirect(Dictionary(Type=Name.ExtGState, ca=OPACITY))
+        resources["/ExtGState"] = pdf.make_indirect(Dictionary(Type=Name.ExtGState, ca=OPACITY, CA=OPACITY))
     for page in pages:
         for kind, resource in resources.items():
             _dictionary(_dictionary(page, "/Resources"), kind)[name] = resource
@@ -97,7 +98,7 @@ def _number(label: Line, sheet: Sheet, font: Font, name: str) -> str:
 
 
 def _stamp(lines: list[Line], sheet: Sheet, font: Font, name: str) -> str:
-    """Along the diagonal, as large as fits. Its grey shows on black and on white."""
+    """Along the diagonal, as large as fits. A dark edge shows its grey on a photo too."""
     # Poppler takes slanted text apart unless it is spelt out, and readers disagree on how to spell Arabic.
     level = any(bidirectional(each.text[0]) in ("R", "AL") for line in lines for each in line)
     angle = 0 if level else math.atan2(sheet.height, sheet.width)
@@ -113,7 +114,8 @@ def _stamp(lines: list[Line], sheet: Sheet, font: Font, name: str) -> str:
         for row, line in enumerate(lines)
         if line
     )
-    return f"{place} cm {name} gs 0.55 g BT {name} 1 Tf {shown} ET"
+    ink = "0.7 g 0 G 0.012 w 1 j 2 Tr" if size >= LEAST_EDGED_POINTS else "0.55 g"
+    return f"{place} cm {name} gs BT {ink} {name} 1 Tf {shown} ET"
 
 
 def _shown(line: Line, font: Font, *, spelt: bool) -> str:

@@ -38,8 +38,10 @@ def shrink(pages: list[Node], quality: int, task: Task) -> bool:
         for use in found:
             with suppress(*UNREADABLE):
                 if picture := stored.read(use.picture):
-                    points = use.width, use.height
-                    work = threads.submit(encoding.smaller, picture, points, quality, is_mask=use.is_mask)
+                    mask, points = stored.read_mask(use.picture), (use.width, use.height)
+                    work = threads.submit(
+                        encoding.smaller, picture, mask, points, quality, is_mask=use.is_mask
+                    )
                     begun.append((use.picture, work))
             if len(begun) > lanes:
                 changed |= _replace(*begun.popleft())

@@ -89,6 +89,15 @@ def read(picture: Stream) -> Stored | None:
     return Stored(_unwrapped(picture, outer, settings), packing, size, bands, bits, palette, keyed)
 
 
+def read_mask(picture: Stream) -> Stored | None:
+    """Its soft mask, if that is of the usual kind."""
+    mask = at(picture, "/SMask")
+    if not isinstance(mask, Stream) or at(mask, "/ColorSpace") != Name.DeviceGray:
+        return None
+    usual = geometry.numbers(at(mask, "/Decode")) in ([], [0, 1])
+    return read(mask) if usual and (0, 0) < size_of(mask) == size_of(picture) else None
+
+
 def _flate_packing(settings: Node, layout: tuple[int, int, int]) -> str:
     """The usual kinds are left packed, to be unpacked side by side."""
     predictor = at(settings, "/Predictor") or 1
