@@ -1,12 +1,18 @@
+import io
+
 import pikepdf
 import pytest
+from fontTools.misc import eexec
+from fontTools.ttLib import TTFont, newTable
+from fontTools.ttLib.tables._c_m_a_p import CmapSubtable
 from PIL import ImageChops, ImageStat
 
 from recast.messages.output import Output
 from recast_engines import Source
 from recast_engines.families.pdfa import outlines
-from tests.engines.samples import blank_pdf, codes, drawn_pdf, look, page_texts, picture, refused
+from tests.engines.samples import blank_pdf, codes, drawn_pdf, look, page_texts, picture, refused, saved
 
+PLAIN = outlines.Style("Liberation Sans", bold=False, italic=False)
 PDFA = {"format": "pdf", "pdfa": True}
 TILE = "<</PatternType 1/PaintType 1/TilingType 1/BBox[0 0 9 9]/XStep 9/YStep 9/Resources<<>>"
 PATTERN = "/Pattern cs /P scn 0 0 99 99 re f", "/Resources<</Pattern<</P 5 0 R>>>>"
@@ -149,15 +155,13 @@ def test_forms_links_and_layers_stay_and_each_loss_is_named(convert, tmp_path):
         )
 
 
-def test_jpeg_2000_and_a_font_whose_metrics_are_cut_short(convert, tmp_path):
-    program = outlines.truetype_font(
-        [outlines.Glyph(each, 600) for each in "abc"], outlines.Style("", False, False)
-    )
+def test_jpeg_2000_and_a_font_whose_widths_are_wrong_and_cut_short(convert, tmp_path):
+    program = outlines.truetype_font([outlines.Glyph(each, 600) for each in "abc"], PLAIN)
     entry = program.index(b"hmtx") + 12
     program = program[:entry] + (8).to_bytes(4) + program[entry + 4 :]
     font = (
         "<</Type/Font/Subtype/Type0/BaseFont/A/Encoding/Identity-H/DescendantFonts[<</Type/Font/BaseFont/A"
-        "/Subtype/CIDFontType2/DW 600/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>"
+        "/Subtype/CIDFontType2/DW 700/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>"
         "/FontDescriptor<</FontName/A/Flags 4/FontFile2 5 0 R>>>>]>>"
     )
 
@@ -174,6 +178,51 @@ def test_jpeg_2000_and_a_font_whose_metrics_are_cut_short(convert, tmp_path):
     assert codes(archived(convert, page("RGB"), tmp_path)[0]) == []
     with refused("unsupported_conversion", "JPEG 2000"):
         convert(page("LA"), PDFA)
+
+
+def test_a_type_1_font_with_other_widths(convert, tmp_path):
+    def enciphered(plain, key):
+        return eexec.encrypt(b"zzzz" + plain, key)[0]
+
+    square = bytes([139, 239, 13, 139, 22, 239, 6, 239, 7, 39, 6, 9, 14])  # 100 wide
+    glyphs = b"".join(b"/%b 17 RD %b ND\n" % (name, enciphered(square, 4330)) for name in (b".notdef", b"a"))
+    clear = (
+        b"%!FontType1-1.0: A\n9 dict begin /FontType 1 def /PaintType 0 def /FontName /A def\n"
+        b"/FontMatrix [0.001 0 0 0.001 0 0] def /FontBBox {0 0 100 100} def /Encoding StandardEncoding def\n"
+        b"currentdict end currentfile eexec\n"
+    )
+    private = enciphered(
+        b"dup /Private 5 dict dup begin /RD {string currentfile exch readstring pop} def /ND {def} def\n"
+        b"2 index /CharStrings 2 dict dup begin\n%bend end put put\n"
+        b"dup /FontName get exch definefont pop mark currentfile closefile\n" % glyphs,
+        55665,
+    )
+    program = (clear + private).decode("latin-1") + "0" * 512 + "\ncleartomark"
+    content = lettered(
+        "/Subtype/Type1/BaseFont/A/FirstChar 97/LastChar 97/Widths[900]/Encoding<</Differences[97/a]>>"
+        "/FontDescriptor<</FontName/A/Flags 4/FontFile 5 0 R>>",
+        stream(f"<</Length1 {len(clear)}/Length2 {len(private)}", program),
+        text="(aa)",
+    )
+    assert page_texts(archived(convert, content, tmp_path)[1])[0].strip() == "aa"
+
+
+def test_a_font_of_symbols_loses_its_encoding_and_keeps_its_text(convert, tmp_path):
+    font = TTFont(io.BytesIO(outlines.truetype_font([outlines.Glyph("é", 600)], PLAIN)))
+    table = CmapSubtable.newSubtable(4)
+    vars(table).update(
+        platformID=3, platEncID=0, language=0, cmap={0xF001: font.getGlyphName(1), 0xF002: "gid2"}
+    )
+    font["cmap"] = newTable("cmap")
+    font["cmap"].tableVersion, font["cmap"].tables = 0, [table]
+    content = lettered(
+        "/Subtype/TrueType/BaseFont/A/FirstChar 1/LastChar 2/Widths[600 500]"
+        "/Encoding<</Differences[1/eacute]>>/FontDescriptor<</FontName/A/Flags 4/FontFile2 5 0 R>>",
+        stream("<<", saved(font).decode("latin-1")),
+        text="<0102>",  # the font lacks the second
+    )
+    result, path = archived(convert, content, tmp_path)
+    assert (page_texts(path)[0].strip(), codes(result)) == ("é", ["font_substituted"])
 
 
 def test_pictures_and_chosen_pages(convert):

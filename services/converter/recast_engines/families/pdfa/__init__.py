@@ -4,9 +4,10 @@ repairs       entries that the standard forbids or asks for, and that change no 
 removals      what cannot stay: scripts, attachments and signatures
 annotations   their looks, and those of a form's fields
 stand_ins     fonts for those that are not embedded, with the `outlines` of installed ones
+embedded      corrections to the fonts that are, most of them `truetype`
 gaps          in the place of characters that a font lacks
 cmyk          a profile for such colours
-checking      the verdict
+checking      the verdict, which passes over `free_entries` and looks into `jpeg2000` itself
 """
 
 import shutil
@@ -19,23 +20,34 @@ from pypdfium2 import raw
 
 from recast.errors import ErrorCode, RequestError
 from recast_engines.families.pdf.source import Source, scratch_file
-from recast_engines.families.pdfa import annotations, checking, cmyk, gaps, removals, repairs, stand_ins
+from recast_engines.families.pdfa import (
+    annotations,
+    checking,
+    cmyk,
+    embedded,
+    gaps,
+    removals,
+    repairs,
+    stand_ins,
+)
 from recast_engines.families.pdfa.checking import Obstacle
 from recast_engines.shared import pages
 from recast_engines.shared.excerpts import write_excerpt
 from recast_engines.task import MEGA, Target, Task
 
 SECONDS_PER_PAGE, SECONDS_PER_MEGABYTE = 0.05, 0.2
-MISSING_GLYPH = "ISO_19005_2:6.2.11.8-1"
-# These read every page's content, so they wait until a check finds the rule broken.
+MISSING_GLYPH, TWO_WIDTHS = "ISO_19005_2:6.2.11.8-1", "ISO_19005_2:6.2.11.5-1"
+# These are costly, so they wait until a check finds the rule broken.
 REMEDIES: dict[str, Callable[[pikepdf.Pdf, Task], None]] = {
+    "ISO_19005_2:6.2.11.6-3": embedded.drop_needless_encodings,
+    TWO_WIDTHS: embedded.correct_widths,
     MISSING_GLYPH: gaps.leave,
     "ISO_19005_2:6.2.4.3-3": cmyk.give_profile,
 }
 REASONS = {
     "pikepdf:internal": "it is damaged",
     "ISO_19005_2:6.2.11.4.1-1": "a font is not embedded, and no other can stand in for it",
-    "ISO_19005_2:6.2.11.5-1": "a font gives a character two different widths",
+    TWO_WIDTHS: "a font gives a character two different widths",
     "ISO_19005_2:6.1.13-8": "its clipped or transparent parts are nested too deeply",
     MISSING_GLYPH: "a font lacks a character that the text uses",
 }

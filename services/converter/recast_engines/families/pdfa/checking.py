@@ -165,12 +165,7 @@ def _glyphs(font: Node, codes: set[int]) -> Iterator[bytes]:
     """What each glyph paints. It must be as wide as the font's list says."""
     if not isinstance(first := at(font, "/FirstChar"), int):
         raise ValueError("a font does not list the widths of its characters")
-    widths, names, code = dict(enumerate(members(at(font, "/Widths")), first)), {}, 0
-    for entry in members(at(font, "/Encoding", "/Differences")):
-        if isinstance(entry, int):
-            code = entry
-        else:
-            names[code], code = str(entry), code + 1
+    widths, names = dict(enumerate(members(at(font, "/Widths")), first)), walking.differences(font)
     for code in codes:
         glyph = at(font, "/CharProcs", name := names.get(code, "/.notdef"))
         start = GLYPH_WIDTH.match(content := glyph.read_bytes()) if isinstance(glyph, Stream) else None

@@ -16,6 +16,7 @@ from recast_engines.shared import symbol_fonts
 from recast_engines.shared.pdf_objects import Node, remove
 
 SIZE, MARK_SIZE, LINE = 10, 7, 30
+ONE_BYTE = "<00> <FF>"
 # Unicode's dingbats follow the font, but for those that it had elsewhere already.
 DINGBATS = (
     {code: chr(0x26E0 + code) for code in range(0x21, 0x7F)}
@@ -35,7 +36,7 @@ CODE_SPACES = {
 def code_space(font: Node) -> tuple[bytes, str] | None:
     """None if its codes cannot be told apart, or its lines run downwards."""
     if font.get("/Subtype") != Name.Type0:
-        return rb".", "<00> <FF>"
+        return rb".", ONE_BYTE
     name = str(font.Encoding) if isinstance(font.get("/Encoding"), Name) else ""
     return next((space for part, space in CODE_SPACES.items() if re.search(f"({part}).*-H$", name)), None)
 

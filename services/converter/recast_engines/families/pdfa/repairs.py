@@ -1,15 +1,9 @@
 """Entries that PDF/A forbids or asks for, beyond those that pikepdf repairs. No page looks different."""
 
-import io
-import struct
-from contextlib import suppress
-
 import pikepdf
-from fontTools.ttLib import TTLibError
-from fontTools.ttLib.sfnt import SFNTReader, SFNTWriter
 from pikepdf import Array, Dictionary, Name, Stream
 
-from recast_engines.families.pdfa import walking
+from recast_engines.families.pdfa import truetype, walking
 from recast_engines.shared.pdf_objects import Node, at, has_keys, identity, keep_only, members, remove, values
 
 LONGEST_NAME = 127  # bytes
@@ -35,7 +29,7 @@ def apply(pdf: pikepdf.Pdf) -> None:
         elif isinstance(node.get("/FontName"), Name):
             remove(node, "/CharSet", "/CIDSet")  # they are optional, and often wrong
             if isinstance(program := node.get("/FontFile2"), Stream):
-                _complete_metrics(program)
+                truetype.set_widths(program, {})  # many subsets cut the table short
         elif node.get("/Subtype") == Name.CIDFontType2 and "/CIDToGIDMap" not in node:
             node.CIDToGIDMap = Name.Identity
         for state in values(at(node, "/Resources", "/ExtGState")):
@@ -50,21 +44,6 @@ def apply(pdf: pikepdf.Pdf) -> None:
 def _is_empty(box: Node) -> bool:
     corners = members(box)
     return len(corners) == 4 and (corners[0] == corners[2] or corners[1] == corners[3])
-
-
-def _complete_metrics(program: Stream) -> None:
-    """Many subsets of TrueType fonts cut this table short. Readers take zeros for the rest."""
-    with suppress(TTLibError, KeyError, AssertionError, struct.error, pikepdf.PdfError):
-        font = SFNTReader(io.BytesIO(program.read_bytes()))
-        glyphs, with_widths = int.from_bytes(font["maxp"][4:6]), int.from_bytes(font["hhea"][34:36])
-        if len(font["hmtx"]) >= (needed := 2 * (glyphs + with_widths)):
-            return
-        writer = SFNTWriter(written := io.BytesIO(), len(font.tables), font.sfntVersion)
-        for tag in font.tables:
-            writer[tag] = font[tag].ljust(needed if tag == "hmtx" else 0, b"\0")
-        writer.close()
-        program.write(written.getvalue())
-        program.Length1 = len(written.getvalue())
 
 
 def _items(node: Node) -> list[tuple[str, Node]]:

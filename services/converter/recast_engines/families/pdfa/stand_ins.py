@@ -9,7 +9,7 @@ import pikepdf
 from fontTools import agl
 from pikepdf import Array, Dictionary, Name, Stream
 
-from recast_engines.families.pdfa import meanings, outlines, walking
+from recast_engines.families.pdfa import cmaps, meanings, outlines, walking
 from recast_engines.families.pdfa.outlines import Glyph, Style, Undrawable
 from recast_engines.shared import fonts
 from recast_engines.shared.pdf_objects import Identity, Node, at, identity, members, values
@@ -131,24 +131,10 @@ def _embed_composite(
     )
     inner.FontDescriptor = _descriptor(pdf, title, style, "/FontFile2", program)
     inner.CIDToGIDMap, inner.W = Name.Identity, [1, [glyph.width for glyph in glyphs.values()]]
-    numbers = _cmap(title, space, "cid", [f"<{code.hex()}> {n}" for n, code in enumerate(glyphs, 1)])
-    texts = [f"<{code.hex()}> <{(n.text or ' ').encode('utf-16-be').hex()}>" for code, n in glyphs.items()]
+    numbers = cmaps.to_numbers(title, glyphs, space)
     font.Encoding = pdf.make_stream(numbers, Type=Name.CMap, CMapName=inner.BaseFont, CIDSystemInfo=system)
-    font.ToUnicode = pdf.make_stream(_cmap(title, space, "bf", texts))
+    font.ToUnicode = pdf.make_stream(cmaps.to_unicode(glyphs, space))
     font.BaseFont, font.DescendantFonts = inner.BaseFont, Array([pdf.make_indirect(inner)])
-
-
-def _cmap(name: str, space: str, kind: str, entries: list[str]) -> bytes:
-    groups = (entries[start : start + 100] for start in range(0, len(entries), 100))
-    lines = [
-        "/CIDInit /ProcSet findresource begin 12 dict begin begincmap",
-        "/CIDSystemInfo 3 dict dup begin /Registry (Adobe) def /Ordering (Identity) def /Supplement 0 def",
-        f"end def /CMapName /{name} def /CMapType {1 if kind == 'cid' else 2} def",
-        f"{space.count('<') // 2} begincodespacerange {space} endcodespacerange",
-        *("\n".join([f"{len(group)} begin{kind}char", *group, f"end{kind}char"]) for group in groups),
-        "endcmap CMapName currentdict /CMap defineresource pop end end",
-    ]
-    return "\n".join(lines).encode()
 
 
 def _title(glyphs: dict[bytes, Glyph], style: Style) -> str:

@@ -65,6 +65,17 @@ def strings(instruction: Node) -> list[bytes]:
     return [bytes(each) for each in members(instruction.operands[-1]) if isinstance(each, pikepdf.String)]
 
 
+def differences(font: Node) -> dict[int, str]:
+    """The names that the PDF gives to the glyphs of a simple font's codes."""
+    names, code = {}, 0
+    for entry in members(at(font, "/Encoding", "/Differences")):
+        if isinstance(entry, int):
+            code = entry
+        else:
+            names[code], code = str(entry), code + 1
+    return names
+
+
 def _resource(node: Node, kind: str, instruction: Node) -> Node:
     listed, names = at(node, "/Resources", kind), list(instruction.operands)
     return listed.get(names[0]) if has_keys(listed) and names and isinstance(names[0], Name) else None
