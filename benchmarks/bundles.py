@@ -6,7 +6,6 @@ import sys
 import tempfile
 import threading
 import time
-from functools import partial
 from pathlib import Path
 
 import pikepdf
@@ -22,6 +21,11 @@ from recast_engines import Engines, Source
 PEERS = Path(sys.prefix) / "peers"  # where `make bench` puts pypdf
 PDF = [Output(format="pdf")]
 MERGES = ((6, 3), (6, 30), (40, 10))  # files, and the pages of each
+SHARED = Path(__file__).parents[2] / "shared"
+REAL = (
+    *(f"corpus/pdf/{name}.pdf" for name in ("three-pages", "multilang", "filled-form", "cropped", "rotated")),
+    *("samples/text/table.pdf", "samples/scan/two-columns.pdf"),
+)
 SCAN_PIXELS = (400, 500)
 
 
@@ -31,26 +35,32 @@ def run(rounds: int) -> None:
         for files, pages in MERGES:
             word = inputs.document(Path(tempfile.mkdtemp(dir=scratch)), pages, pages)
             printed = engines.convert(word, PDF, word.parent, name=word.name).files[0][0]
-            compare(
-                f"merge {files} PDFs of {pages} pages, pypdf",
-                make=lambda _folder, _seed, printed=printed: printed,
-                recast=lambda source, folder, files=files: bundle(engines, [source] * files, folder),
-                peer=partial(with_pypdf, files=files),
-                check=check,
-                rounds=min(rounds, 5),
-            )
+            merge(f"{files} PDFs of {pages} pages", [printed] * files, engines, rounds)
+        if SHARED.is_dir():
+            merge(f"{len(REAL) * 3} real PDFs", [SHARED / name for name in REAL] * 3, engines, rounds)
         together_and_alone(engines, Path(tempfile.mkdtemp(dir=scratch)))
         for pages in 10, 100:
             memory(Path(tempfile.mkdtemp(dir=scratch)), files=20, pages=pages)
+
+
+def merge(title: str, paths: list[Path], engines: Engines, rounds: int) -> None:
+    compare(
+        f"merge {title}, pypdf",
+        make=lambda folder, _seed: folder,
+        recast=lambda _source, folder: bundle(engines, paths, folder),
+        peer=lambda _source, folder: with_pypdf(paths, folder),
+        check=check,
+        rounds=min(rounds, 9),
+    )
 
 
 def bundle(engines: Engines, paths: list[Path], folder: Path) -> Path:
     return engines.convert([Source(path, path.name) for path in paths], PDF, folder, name="all").files[0][0]
 
 
-def with_pypdf(source: Path, folder: Path, files: int) -> Path:
+def with_pypdf(paths: list[Path], folder: Path) -> Path:
     writer = importlib.import_module("pypdf").PdfWriter()
-    for _ in range(files):
+    for source in paths:
         writer.append(source, outline_item=source.name)
     writer.write(path := folder / "all.pdf")
     return path

@@ -115,6 +115,64 @@ def test_a_merge_keeps_what_each_pdf_has_and_keeps_it_apart(merge):
             assert (tag.Alt, tag.Pg.objgen, tag.P.objgen) == (value, page.objgen, root.StructTreeRoot.objgen)
 
 
+def test_a_form_draws_clears_sends_and_sums_only_its_own_fields(merge):
+    def form(flag):
+        widget = "<</Subtype/Widget/FT/%s/Rect[20 20 200 50]>>"
+        return build(
+            [("", "/Annots[@price @sum @clear @send]")],
+            "/AcroForm<</Fields[@price @sum @clear @send]/CO[@sum]"
+            f"/DA(/F 9 Tf)/DR<</Font<</F @font>>>>{flag}>>",
+            price=widget % "Tx/T(price)/V(42)/AP<</N @look>>",
+            sum=widget % "Tx/T(sum)/AA<</C<</S/JavaScript/JS(getField)>>>>",
+            clear=widget % "Btn/T(clear)/A<</S/ResetForm/Fields[(sum)]/Flags 1/Next<</S/Hide/T(sum)>>>>",
+            send=widget % "Btn/T(send)/A<</S/SubmitForm>>",
+            look=stream("(Saved) Tj", "/Subtype/Form/BBox[0 0 180 30]"),
+        )
+
+    result = merge({"a.pdf": form(""), "b.pdf": form("/NeedAppearances true")}, "pdf")
+    assert [message[:32] for message in said(result)] == ["b.pdf: The form's fields were re"]
+    with pikepdf.open(result.files[0][0]) as merged:
+        assert "/NeedAppearances" not in merged.Root.AcroForm and len(merged.Root.AcroForm.CO) == 1
+        for page, end, shown in zip(merged.pages, ("", "_2"), (b"(Saved)", b"(42)"), strict=True):
+            price, total, clear, send = page.Annots
+            assert shown in price.AP.N.read_bytes() and ("/C" in total.AA) == (not end)
+            reached = clear.A.Fields, clear.A.Next.T, send.A.Fields
+            names = [" ".join(str(field.T) for field in fields) for fields in reached]
+            assert names == [
+                each.format(end)
+                for each in ("price{0} clear{0} send{0}", "sum{0}", "price{0} sum{0} clear{0} send{0}")
+            ]
+
+
+def test_a_pdf_that_skips_the_pdf_engine_gets_the_same_checks(merge):
+    turned = build([words("turned")], tree="/Rotate 90/CropBox[0 0 200 300]/Resources<</Font<</F @font>>>>")
+    sound = packed(pdf("sound " * 20))
+    at = sound.rindex(b"stream\nx\x9c") + 9
+    files = {
+        "1.pdf": turned,
+        "2.pdf": pdf("one", "two").replace(b"/Count 2", b"/Count 1"),
+        "3.pdf": sound[:at] + b"\xff" + sound[at + 1 :],
+        "4.pdf": saved(Image.new("L", (9, 9)), "PNG"),
+    }
+    result = merge({"z.zip": zipped(files)}, "pdf")
+    assert texts(path := result.files[0][0])[1:] == ["turned", "one", "two", ""]
+    assert pypdfium2.PdfDocument(path).get_page_size(1) == (300, 200)
+    assert [message[:25] for message in said(result)] == [
+        "z.zip/3.pdf: Not included",
+        "z.zip/4.pdf: The file is ",
+    ]
+
+
+def test_a_pdf_that_only_the_merge_cannot_read_is_left_out_of_its_container(merge):
+    nested = {f"f{number}": f"<</Kids[@f{number + 1}]>>" for number in range(1100)}
+    deep = build([words("deep")], "/AcroForm<</Fields[@f0]>>", **nested, f1100="<<>>")
+    result = merge({"z.zip": zipped({"a.pdf": pdf("a"), "b.pdf": deep})}, "pdf")
+    listed, kept = texts(result.files[0][0])
+    assert "b.pdf" in listed and kept == "a" and said(result)[0].startswith("z.zip/b.pdf: Not included")
+    with refused("corrupt_input", "^b.pdf: The pdf file is damaged"):
+        merge({"a.pdf": pdf("a"), "b.pdf": deep}, "pdf")
+
+
 def test_pages_pick_from_a_source_and_from_a_container(merge):
     packed_pages = zipped({"1.pdf": pdf("z1", "z2"), "2.pdf": pdf("z3"), "3.pdf": pdf("z4")})
     files = {"a.pdf": (pdf("a1", "a2", "a3"), {"pages": "2-"}), "z.zip": (packed_pages, {"pages": "2-3"})}

@@ -126,7 +126,7 @@ def _inner(container: Part, packed: Packed) -> Part:
     return Part(
         name=name,
         label=f"{container.label}/{name}",
-        title=packed.title or packed.name,
+        title=packed.title or packed.name or "Untitled",
         folders=packed.folders,
         depth=container.depth + 1,
         cover=packed.cover,

@@ -59,6 +59,7 @@ SIGNATURES = (
     # Readers accept junk before the header, and some servers and scanners add it.
     ("pdf", rb"%PDF-|.{1,1024}?%PDF-\d\.\d\s*[\r\n]\s*(%|\d+ \d+ obj)"),
 )
+PATTERNS = [(format, re.compile(pattern, re.DOTALL)) for format, pattern in SIGNATURES]
 ID3_TAG = re.compile(rb"ID3[\x02-\x04]\x00.([\x00-\x7f]{4})", re.DOTALL)
 
 # Names for one container, which producers use loosely: a phone's m4a recording says mp42 inside.
@@ -68,7 +69,7 @@ KIN = (("mp4", "mov", "m4a"), ("mkv", "webm"), ("ogg", "opus"))
 def detect(head: bytes, claimed: str = "") -> str | None:
     if tag := ID3_TAG.match(head):
         return _after_tag(head, tag, claimed)
-    found = next((format for format, pattern in SIGNATURES if re.match(pattern, head, re.DOTALL)), None)
+    found = next((format for format, pattern in PATTERNS if pattern.match(head)), None)
     return claimed if any(found in names and claimed in names for names in KIN) else found
 
 

@@ -19,6 +19,7 @@ from pikepdf import pdfa
 from pypdfium2 import raw
 
 from recast.errors import ErrorCode, RequestError
+from recast_engines.families.pdf.missing_looks import with_looks
 from recast_engines.families.pdf.source import Source, scratch_file
 from recast_engines.families.pdfa import (
     annotations,
@@ -74,7 +75,7 @@ def convert(task: Task) -> None:
 
 def _conform(source: Source, draft: Path, task: Task) -> list[Obstacle]:
     """Write the draft, and return what still stands in its way."""
-    with annotations.with_looks(source) as pdf:
+    with with_looks(source) as pdf:
         removals.apply(pdf, task)
         annotations.settle(pdf)
         repairs.apply(pdf)

@@ -1,41 +1,15 @@
 """PDF/A leaves nothing to a viewer: each annotation and field has one saved look."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-
 import pikepdf
 from pikepdf import Dictionary, Name, Stream
 
-from recast_engines.families.pdf import appearances
-from recast_engines.families.pdf.source import Source, scratch_file
+from recast_engines.families.pdf.missing_looks import NEED_NO_LOOK, needing_looks
 from recast_engines.shared.pdf_objects import Node, at, has_keys, lineage, members, remove
-
-NEED_NO_LOOK = (Name.Link, Name.Popup)
-PIXELS = 16
-
-
-@contextmanager
-def with_looks(source: Source) -> Iterator[pikepdf.Pdf]:
-    """The source's objects. PDFium makes the looks that are missing or outdated when it draws a page."""
-    with source.objects() as pdf:
-        outdated = at(pdf.Root, "/AcroForm", "/NeedAppearances") is True
-        numbers = {n for n, each in _annotations(pdf) if outdated or not has_keys(at(each, "/AP", "/N"))}
-        if not numbers:
-            yield pdf
-            return
-        appearances.supply(pdf, sorted(numbers))
-        drawn = source.copy(pdf)
-    for number in numbers:
-        with closing(drawn.document[number - 1]) as page:
-            page.render(scale=PIXELS / max(*page.get_size(), 1)).close()
-    drawn.document.save(path := scratch_file())
-    with pikepdf.open(path) as pdf:
-        yield pdf
 
 
 def settle(pdf: pikepdf.Pdf) -> None:
     remove(at(pdf.Root, "/AcroForm"), "/NeedAppearances")
-    for _, annotation in _annotations(pdf):
+    for _, annotation in needing_looks(pdf):
         normal, state = at(annotation, "/AP", "/N"), annotation.get("/AS")
         is_widget = annotation.get("/Subtype") == Name.Widget
         if not has_keys(normal):
@@ -65,14 +39,6 @@ def looks(annotation: Node) -> list[Stream]:
     normal = at(annotation, "/AP", "/N")
     each = [look for _, look in normal.items()] if isinstance(normal, Dictionary) else [normal]
     return [look for look in each if isinstance(look, Stream)]
-
-
-def _annotations(pdf: pikepdf.Pdf) -> Iterator[tuple[int, Node]]:
-    """Those that need a look, with their pages' numbers."""
-    for number, page in enumerate(pdf.pages, 1):
-        for each in members(page.obj.get("/Annots")):
-            if has_keys(each) and each.get("/Subtype") not in NEED_NO_LOOK:
-                yield number, each
 
 
 def _inherited(widget: Node, key: str) -> Node:

@@ -16,11 +16,12 @@ from recast.errors import RequestError
 from recast_engines.families.bundle.merging.attachments import Attachments
 from recast_engines.families.bundle.merging.bookmarks import Bookmarks
 from recast_engines.families.bundle.merging.destinations import Destinations
-from recast_engines.families.bundle.merging.forms import Forms
+from recast_engines.families.bundle.merging.forms import Forms, needs_looks
 from recast_engines.families.bundle.merging.labels import Labels
 from recast_engines.families.bundle.merging.layers import Layers
 from recast_engines.families.bundle.merging.part import Part
 from recast_engines.families.bundle.merging.tags import Tags
+from recast_engines.families.pdf.missing_looks import with_looks
 from recast_engines.families.pdf.source import Source, scratch_file
 from recast_engines.shared import pages
 from recast_engines.shared.excerpts import write_excerpt
@@ -53,6 +54,8 @@ def join(task: Task, target: Target) -> None:
         own = replace(task, warnings={})
         try:
             part = Part(_opened(file, numbers, own, files), origin, merged, len(copies), own)
+            if len(part.pages) != len(numbers):
+                raise corrupt("pdf")
             for feature in features:
                 feature.prepare(part)
             copies += part.copy_pages()
@@ -66,8 +69,6 @@ def join(task: Task, target: Target) -> None:
             task.warn(code, f"{origin.label}: {message}")
     for feature in features:
         feature.finish()
-    if len(copies) != len(wanted):
-        raise ValueError("the merged PDF has the wrong number of pages")
     list_pages(merged, copies)
     merged.Root.PageMode = Name.UseOutlines
     merged.save(
@@ -80,15 +81,16 @@ def join(task: Task, target: Target) -> None:
 
 
 def _opened(file: InputFile, numbers: list[int], task: Task, files: ExitStack) -> Pdf:
-    count = file.origins[0].pages
-    if len(numbers) == count:
-        with suppress(pikepdf.PdfError):
-            if len((pdf := _left_on_disk(file.path)).pages) == count:
-                return pdf
-        return files.enter_context(Source(file.path, task).objects())  # mended as PDFium mends it
-    with Source(file.path, task).objects() as whole:
-        write_excerpt(whole, numbers, excerpt := scratch_file(), task)
-    return _left_on_disk(excerpt)
+    path = file.path
+    if len(numbers) < file.origins[0].pages:
+        with Source(path, task).objects() as whole:
+            write_excerpt(whole, numbers, path := scratch_file(), task)
+    with suppress(pikepdf.PdfError):
+        pdf = _left_on_disk(path)
+        if len(pdf.pages) == len(numbers) and not needs_looks(pdf.Root):
+            return pdf
+    # It is mended as PDFium mends it, and its fields are drawn now, since no viewer may be asked to.
+    return files.enter_context(with_looks(Source(path, task)))
 
 
 def _left_on_disk(path: Path) -> Pdf:

@@ -4,16 +4,14 @@ from collections.abc import Iterator
 
 from pikepdf import Array, Dictionary, Name, Pdf, String
 
-from recast_engines.families.bundle.merging.part import Feature, Part, unused
+from recast_engines.families.bundle.merging.part import Feature, Part, actions_of, unused
 from recast_engines.shared.pdf_objects import (
     Identity,
     Node,
     at,
     first_visit,
-    members,
     tree,
     tree_entries,
-    values,
 )
 
 
@@ -69,24 +67,14 @@ def _settle(place: Node, part: Part) -> None:
 
 def _references(part: Part) -> Iterator[tuple[Node, str]]:
     """Each dictionary that has a destination, with its key."""
-    holders, actions, seen = [*part.annotations], [], set[Identity]()
+    holders, seen = [*part.annotations], set[Identity]()
     waiting = [at(part.root, "/Outlines", "/First")]
     while waiting:
         if isinstance(bookmark := waiting.pop(), Dictionary) and first_visit(bookmark, seen):
             holders.append(bookmark)
             waiting += bookmark.get("/Next"), bookmark.get("/First")
     seen.clear()
-    for holder in holders:
-        if "/Dest" in holder:
-            if first_visit(holder, seen):
-                yield holder, "/Dest"
-        elif "/A" in holder:
-            actions.append(holder.A)
-        if "/AA" in holder:
-            actions += values(holder.AA)
-    while actions:
-        if isinstance(action := actions.pop(), Dictionary) and first_visit(action, seen):
-            if action.get("/S") == Name.GoTo:
-                yield action, "/D"
-            if "/Next" in action:
-                actions += members(action.Next)
+    yield from ((holder, "/Dest") for holder in holders if "/Dest" in holder and first_visit(holder, seen))
+    yield from (
+        (action, "/D") for action in actions_of(holders + part.pages) if action.get("/S") == Name.GoTo
+    )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pikepdf import Array, Dictionary, Name, Pdf, String
 
+from recast_engines.families.bundle.merging import field_actions
 from recast_engines.families.bundle.merging.part import Feature, Part, unused
 from recast_engines.shared.excerpts.forms import SIGNATURES_DROPPED, make_stamp
 from recast_engines.shared.pdf_objects import Identity, Node, at, first_visit, lineage, members
@@ -19,7 +20,7 @@ class Forms(Feature):
         self._fields: list[Node] = []
         self._calculated: list[Node] = []
         self._fonts: dict[str, Node] = {}
-        self._needs_looks = False
+        self._all_need_looks = True  # a viewer that is asked to draw the fields draws those of every part
 
     def prepare(self, part: Part) -> None:
         form, seen = part.root.get("/AcroForm"), set[Identity]()
@@ -39,15 +40,17 @@ class Forms(Feature):
                 make_stamp(widget)
         if at(form, "/XFA") is not None:
             part.task.warn("content_dropped", "The form's XFA data was left out; its plain fields remain.")
-        self._rename(list(_below(self._own, set(), until="/T")))
+        field_actions.confine(part, every)
+        if self._rename(list(_below(self._own, set(), until="/T"))):
+            field_actions.stop_calculating(part, every)
         for top in self._own:  # what the whole form says would now be said of every part
             for key in "/DA", "/Q":
                 if key not in top and (value := at(form, key)) is not None:
                     top[key] = value
         self._rename_fonts(at(form, "/DR", "/Font") if self._own else None, every)
 
-    def _rename(self, fields: list[Node]) -> None:
-        """A name's first part is enough to set it apart."""
+    def _rename(self, fields: list[Node]) -> bool:
+        """Whether any had to be. A name's first part is enough to set it apart."""
         names = [(field, str(field.T).partition(".")) for field in fields if "/T" in field]
         own = {first for _, (first, _, _) in names}
         renamed = {name: unused(name, self._names, own) for name in own & self._names}
@@ -55,6 +58,7 @@ class Forms(Feature):
             if first in renamed:
                 field.T = String(renamed[first] + dot + rest)
         self._names |= own | {*renamed.values()}
+        return bool(renamed)
 
     def _rename_fonts(self, fonts: Node, fields: list[Node]) -> None:
         own = dict(fonts.items()) if isinstance(fonts, Dictionary) else {}
@@ -79,16 +83,20 @@ class Forms(Feature):
         self._fields += members(part.copied(Array(self._own)))
         self._calculated += members(part.copied(Array(members(at(form, "/CO")))))
         self._fonts = {name: part.copied(font) for name, font in self._own_fonts.items()} | self._fonts
-        self._needs_looks |= at(form, "/NeedAppearances") is True
+        self._all_need_looks &= needs_looks(part.root)
 
     def finish(self) -> None:
         if self._fields:
             form = Dictionary(Fields=Array(self._fields), DR=Dictionary(Font=Dictionary(self._fonts)))
             if self._calculated:
                 form.CO = Array(self._calculated)
-            if self._needs_looks:
+            if self._all_need_looks:
                 form.NeedAppearances = True
             self.merged.Root.AcroForm = self.merged.make_indirect(form)
+
+
+def needs_looks(root: Node) -> bool:
+    return at(root, "/AcroForm", "/NeedAppearances") is True
 
 
 def _below(fields: list[Node], seen: set[Identity], until: str = "") -> Iterator[Node]:

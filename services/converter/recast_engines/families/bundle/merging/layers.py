@@ -19,10 +19,11 @@ class Layers(Feature):
             return
         layers = part.copied(layers)
         groups, shown = members(layers.get("/OCGs")), layers.get("/D")
+        _, title = part.origin.trail[-1]
         self._groups += groups
         for key, entries in self._lists.items():
             own = members(at(shown, key))
-            entries += [Array([String(part.origin.label), *own])] if own and key == "/Order" else own
+            entries += [Array([String(title), *own])] if own and key == "/Order" else own
         if at(shown, "/BaseState") == Name.OFF:
             settled = {identity(group) for key in ("/ON", "/OFF") for group in members(at(shown, key))}
             self._lists["/OFF"] += [group for group in groups if identity(group) not in settled]

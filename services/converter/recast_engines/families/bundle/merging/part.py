@@ -1,11 +1,11 @@
 """One of the PDFs that are merged, and what each of their features does about it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import count
 
 from pikepdf import Array, Dictionary, Object, Pdf
 
-from recast_engines.shared.pdf_objects import Node, first_visit, members
+from recast_engines.shared.pdf_objects import Identity, Node, at, first_visit, members, values
 from recast_engines.task import Origin, Task
 
 INHERITED = ("/Resources", "/MediaBox", "/CropBox", "/Rotate")
@@ -35,11 +35,11 @@ def _hand_down(pages: list[Node], pdf: Pdf) -> None:
     waiting, seen = [(pdf.Root.Pages, dict[str, Node]())], {page.objgen for page in pages}
     while waiting:
         node, above = waiting.pop()
-        own = {key: value for key in INHERITED if (value := node.get(key)) is not None}
+        own = {key: value for key in INHERITED if (value := at(node, key)) is not None}
         if isinstance(own.get("/Resources"), Dictionary) and not own["/Resources"].is_indirect:
             own["/Resources"] = pdf.make_indirect(own["/Resources"])  # so that the pages share it
         inherited = above | own
-        for kid in members(node.get("/Kids")):
+        for kid in members(at(node, "/Kids")):
             if first_visit(kid, seen):
                 waiting.append((kid, inherited))
                 continue
@@ -62,6 +62,18 @@ class Feature:
 
     def finish(self) -> None:
         """Write what all the parts have together."""
+
+
+def actions_of(holders: list[Node]) -> Iterator[Node]:
+    """What these pages, annotations, fields or bookmarks do, each action once."""
+    waiting, seen = list[Node](), set[Identity]()
+    for holder in holders:
+        if ("/A" in holder or "/AA" in holder) and first_visit(holder, seen):
+            waiting += holder.get("/A"), *values(holder.get("/AA"))
+    while waiting:
+        if isinstance(action := waiting.pop(), Dictionary) and first_visit(action, seen):
+            yield action
+            waiting += members(action.get("/Next"))
 
 
 def unused(name: str, *taken: Collection[str]) -> str:

@@ -33,8 +33,8 @@ class Tags(Feature):
         top = part.root.get("/StructTreeRoot")
         self._own = {k: v for k, v in tree_entries(at(top, "/ParentTree"), "/Nums") if isinstance(k, int)}
         if not self._own:
-            for page in part.pages:
-                remove(page, KEYS[0])
+            for holder in (*part.pages, *part.annotations):
+                remove(holder, *KEYS)
             return
         keys = {old: new for new, old in enumerate(self._own, len(self._parents))}
         waiting, seen = [*part.pages, *part.annotations], set[Identity]()
