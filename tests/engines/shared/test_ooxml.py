@@ -1,6 +1,7 @@
 """Finding the parts of an OOXML package."""
 
 import io
+import zipfile
 from xml.etree import ElementTree
 
 import pytest
@@ -94,3 +95,23 @@ def test_relationships_are_read_in_any_spelling_and_written_back():
     assert read == [Relationship("r1", "t/image", "a?b&c>d", external=True)]
     assert parse_relationships(written := write_relationships(read)) == read
     assert ElementTree.fromstring(written)[0].tag == ElementTree.fromstring(xml)[0].tag
+
+
+def test_a_small_part_is_read_or_refused_as_zipfile_would(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.xml", b"<a>words and words</a>")
+
+    def outcome(reader):
+        try:
+            with reader(path) as archive:
+                return archive.read("a.xml")
+        except Exception as error:
+            return type(error)
+
+    assert outcome(Package) == b"<a>words and words</a>"
+    whole = path.read_bytes()
+    with path.open("r+b", buffering=0) as file:
+        for at in range(len(whole)):
+            file.seek(0)
+            file.write(whole[:at] + bytes([whole[at] ^ 0x21]) + whole[at + 1 :])
+            assert outcome(Package) == outcome(zipfile.ZipFile), at

@@ -19,14 +19,15 @@ HTML_FRAGMENT = re.compile(
 # Text that is the source of a format which Recast does not read: nobody wants it printed as it is.
 FOREIGN = re.compile(r"\s*(<\?xml|%!PS|MIME-Version:|#EXTM3U|ffconcat )", FLAGS)
 MARKDOWN = re.compile(r"^(#{1,6} \S|```|\|? ?:?-{3,}:? ?\|)|\]\(https?://|\*\*\w", re.MULTILINE)
-CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1e]")
+CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1A), *range(0x1C, 0x1F)])
 
 
 def detect(head: bytes, claimed: str) -> str | None:
     text = head.decode(decoding.encoding_of(head), errors="replace").removeprefix("\ufeff")
     named_as_text = claimed in ("txt", "md", "html", *formats.DELIMITED, *formats.RECORDS)
     # Exports do hold a stray control character now and then; binary data has one in ten.
-    if len(CONTROLS.findall(text)) > (len(text) // 25 if named_as_text else 0):
+    spelt = text.encode(errors="replace")
+    if len(spelt) - len(spelt.translate(None, CONTROLS)) > (len(text) // 25 if named_as_text else 0):
         return None
     if HTML_PAGE.match(text):
         return "html"

@@ -3,12 +3,14 @@
 A part is always named as the zip spells it, so any name that a `Package` gives can be read from it.
 """
 
+import os
 import posixpath
+import struct
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -20,6 +22,9 @@ from recast_engines.task import Task, corrupt
 
 ROOT = ""  # the package itself, which has relationships as a part does
 RELATIONSHIPS = "http://schemas.openxmlformats.org/package/2006/relationships"
+UNUSUAL_FLAGS = 0x61  # of a part that is encrypted, or is a patch
+SMALL_PART_BYTES = 1 << 18
+PART_HEADER = struct.Struct("<4s22xHH")  # a signature, and the lengths of the name and the extra field
 
 
 class Relationship(NamedTuple):
@@ -46,6 +51,27 @@ class Package(zipfile.ZipFile):
         """The part of this name, however the zip spells it."""
         return name if name in self.NameToInfo else self._by_folded_name.get(_folded(name))
 
+    def read(self, name: str | zipfile.ZipInfo, pwd: bytes | None = None) -> bytes:
+        part = self.getinfo(name) if isinstance(name, str) else name
+        return self._read_small(part) or super().read(part, pwd)
+
+    def _read_small(self, part: zipfile.ZipInfo) -> bytes | None:
+        """`zipfile` takes longer to open such a part than to unpack it. It is left all that is in doubt."""
+        is_small = max(part.file_size, part.compress_size) < SMALL_PART_BYTES
+        is_usual = part.compress_type == zipfile.ZIP_DEFLATED and not part.flag_bits & UNUSUAL_FLAGS
+        if not (self.fp and is_small and is_usual):
+            return None
+        with suppress(OSError, OverflowError, struct.error, zlib.error):
+            file, name = self.fp.fileno(), part.orig_filename.encode()
+            header = os.pread(file, PART_HEADER.size + len(name), part.header_offset)
+            signature, name_bytes, extra_bytes = PART_HEADER.unpack_from(header)
+            if (signature, name_bytes, header[PART_HEADER.size :]) == (b"PK\3\4", len(name), name):
+                packed = os.pread(file, part.compress_size, part.header_offset + len(header) + extra_bytes)
+                content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, SMALL_PART_BYTES)
+                if (len(content), zlib.crc32(content)) == (part.file_size, part.CRC):
+                    return content
+        return None
+
     def parse(self, part: str) -> Element:
         return ElementTree.fromstring(self.read(part))
 
@@ -56,7 +82,7 @@ class Package(zipfile.ZipFile):
     def relationships(self, part: str) -> dict[str, Relationship]:
         """By id."""
         if part not in self._relationships:
-            listed = parse_relationships(self.read(listing)) if (listing := self.listing(part)) else []
+            listed = self._parse_listing(self.read(listing)) if (listing := self.listing(part)) else []
             self._relationships[part] = {each.id: each for each in listed}
         return dict(self._relationships[part])
 
@@ -83,6 +109,10 @@ class Package(zipfile.ZipFile):
     @cached_property
     def _relationships(self) -> dict[str, dict[str, Relationship]]:
         return {}
+
+    @cached_property
+    def _parse_listing(self) -> Callable[[bytes], list[Relationship]]:
+        return cache(parse_relationships)  # slides of one layout often have the same
 
     @cached_property
     def _by_folded_name(self) -> dict[str, str]:

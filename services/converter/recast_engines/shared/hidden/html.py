@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeAlias
 
-import cssselect
 from lxml import etree
 
 from recast.errors import ErrorCode, RequestError
@@ -97,7 +96,7 @@ def parse(markup: str) -> Element:
     """Lexbor mends tag soup exactly as browsers do, which lxml does not. It is slow on very deep pages."""
     from selectolax.lexbor import LexborHTMLParser
 
-    if markup.count("<div") - markup.count("</div") > DEEPEST * 10:
+    if (opened := markup.count("<div")) and opened - markup.count("</div") > DEEPEST * 10:
         raise _too_deep()
     tidy = TEMPLATE.sub("", LexborHTMLParser(markup.encode(errors="replace")).html or "")
     for mark, pattern in TO_DISGUISE.items():
@@ -115,7 +114,10 @@ def parse(markup: str) -> Element:
 
 def _settable(text: bytes) -> bytes:
     """lxml reads control characters, but refuses a text with one when the tree is changed."""
-    return text.translate(TO_SPACES).replace("\ufffe".encode(), b"").replace("\uffff".encode(), b"")
+    text = text.translate(TO_SPACES)
+    for code in "\ufffe\uffff" if b"\xbf" in text else ():  # one byte of both, which is found much faster
+        text = text.replace(code.encode(), b"")
+    return text
 
 
 def no_files(address: str) -> None:
@@ -214,6 +216,8 @@ class Cascade:
                     self._apply_rule(selector, rule.settings)
 
     def _apply_rule(self, selector: str, settings: list[Setting]) -> None:
+        import cssselect  # slow to import, and most pages have no rule that hides
+
         try:
             [parsed] = cssselect.parse(selector)
             path = cssselect.HTMLTranslator().selector_to_xpath(parsed)

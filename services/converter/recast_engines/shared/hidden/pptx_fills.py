@@ -24,14 +24,14 @@ class Fills:
     def __init__(self, archive: Package) -> None:
         self._archive = archive
         self._root = cache(lambda part: parse(archive.read(part)))
-        self._is_doubtful = cache(lambda part: bool(MAY_BE_EMPTY.search(archive.read(part))))
+        self._is_doubtful = cache(lambda part: _may_be_empty(archive.read(part)))
         self._master = cache(lambda layout: archive.first_related(layout, "slideMaster"))
 
     def find(self, slide: Slide, part: str, xml: bytes) -> None:
         """Fill in its `transparent` and `faint`. A run that inherits an empty fill is given its own."""
         layout = self._archive.first_related(part, "slideLayout")
         templates = [each for each in (layout, layout and self._master(layout)) if each]
-        if not (MAY_BE_EMPTY.search(xml) or any(map(self._is_doubtful, templates))):
+        if not (_may_be_empty(xml) or any(map(self._is_doubtful, templates))):
             return
         for run in list(slide.root.iter("{*}r", "{*}fld")):
             if not run.findtext("{*}t", "").strip():
@@ -45,6 +45,10 @@ class Fills:
                 slide.faint[_own_fill(run)] = colour
             elif not _shows_anyway(looks):
                 slide.transparent.append(_own_fill(run))
+
+
+def _may_be_empty(xml: bytes) -> bool:
+    return (b"noFill" in xml or b"alpha" in xml) and bool(MAY_BE_EMPTY.search(xml))
 
 
 def _looks(run: Element, templates: list[Element]) -> Iterator[Element]:

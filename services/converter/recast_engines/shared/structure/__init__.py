@@ -9,15 +9,16 @@ grids        what the first two do with a table's merged cells
 """
 
 from collections.abc import Iterable
+from importlib import import_module
 
-from recast_engines.shared.structure import html, markdown, plain
 from recast_engines.shared.structure.blocks import Block
 from recast_engines.task import Target
 
-WRITERS = {"md": markdown.pieces, "txt": plain.pieces, "html": html.pieces}
+WRITERS = {"md": "markdown", "txt": "plain", "html": "html"}
 
 
 def write(blocks: Iterable[Block], target: Target) -> None:
     """Blocks, and the rows of a table, are written as they come, so a long document is never held whole."""
+    writer = import_module(f"{__name__}.{WRITERS[target.format]}")
     with target.new_file().open("w", encoding="utf-8", errors="replace", newline="") as file:
-        file.writelines(WRITERS[target.format](blocks))
+        file.writelines(writer.pieces(blocks))

@@ -232,8 +232,10 @@ class Flow:
         def bare(cell: Element) -> str | None:
             if len(cell) or not is_plain or not SHAPING.isdisjoint(cell.keys()):
                 return None
-            text = _collapsed(cell.text or "").strip(UNSEEN).replace("\xad", "")
-            self._reading.has_text |= bool(text)
+            if not (text := cell.text or "").isalnum():
+                text = _collapsed(text).strip(UNSEEN).replace("\xad", "")
+            if text:
+                self._reading.has_text = True
             return text
 
         is_plain = look == Look()

@@ -48,7 +48,8 @@ def blocks(
                 or any(cell if isinstance(cell, str) else cell.blocks for cell in cells)
             ):
                 rows.append(cells)
-    task.check_limit("cells", max(area, len(rows) * _narrow(rows)))
+    width = _narrow(rows) if area else max([1, *map(len, rows)])
+    task.check_limit("cells", max(area, len(rows) * width))
     yield Table(rows)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Container
 
-from recast_engines.families.text import equations
 from recast_engines.families.text.pptx.templates import BULLETS, Bullets
 from recast_engines.shared import numerals, symbol_fonts
 from recast_engines.shared.drawingml import NAMES, Element
@@ -87,6 +86,8 @@ class Paragraphs:
                 case "br":
                     spans.append(("\n", 0, ""))
                 case "oMath" | "oMathPara":
+                    from recast_engines.families.text import equations  # slow to import
+
                     spans.append((equations.tex(child), FORMULA, ""))
                 case "m" | "AlternateContent" | "Choice":
                     spans += self._spans(child, link)

@@ -1,6 +1,7 @@
 """What a slide holds, and where: text, tables, charts, SmartArt and pictures."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 
 from recast_engines.families.text.pptx import order, templates, unseen
@@ -13,7 +14,7 @@ from recast_engines.shared.hidden import rule
 from recast_engines.shared.hidden.pptx import DEGREE, YES
 from recast_engines.shared.hidden.rule import Hidden
 from recast_engines.shared.hidden.slides import Slide, covered, misses
-from recast_engines.shared.ooxml import Package, relationship_id
+from recast_engines.shared.ooxml import Package, Relationship, relationship_id
 from recast_engines.shared.placeholders import FURNITURE
 from recast_engines.shared.structure import grids, markdown_text
 from recast_engines.shared.structure.blocks import PICTURE, Block, Cell, Heading, Paragraph, Span, Table, Text
@@ -37,7 +38,7 @@ class Shapes:
     ) -> None:
         self._task, self._target, self._package, self._part = task, target, package, part
         self._slide, self._layout, self._size = slide, layout, size
-        self._relationships = package.relationships(part)
+        self._address = partial(_address, package.relationships(part))
         self._left_out = {shape for shape, kind in slide.shapes.items() if not rule.keeps(kind, target)}
         self._hide(Hidden.CROPPED, slide.outside)
         self._hide(Hidden.TEXT, (fill.getparent().getparent() for fill in slide.transparent))
@@ -148,12 +149,13 @@ class Shapes:
             elif blocks:
                 rule.found(Hidden.TEXT, self._target, kept=False)
 
-    def _address(self, properties: Element) -> str:
-        for click in properties.iterchildren("{*}hlinkClick"):
-            link = self._relationships.get(relationship_id(click) or "")
-            if link and link.external and not link.target.startswith("#"):
-                return link.target
-        return ""
+
+def _address(relationships: dict[str, Relationship], properties: Element) -> str:
+    for click in properties.iterchildren("{*}hlinkClick"):
+        link = relationships.get(relationship_id(click) or "")
+        if link and link.external and not link.target.startswith("#"):
+            return link.target
+    return ""
 
 
 def _heading(lines: list[Text]) -> Iterator[Heading]:
