@@ -68,10 +68,14 @@ class ConverterPool:
                 thread.join()
 
     def _work(self, rank: int, engines: Engines) -> None:
+        used: deque[Path] = deque()
         with engines:
             for index in self._turns(rank):
                 try:
-                    self._futures[index].set_result(self._convert(engines, index))
+                    # Folders are slow to make and remove, so one serves again once its files have been taken.
+                    is_free = used and not (used[0].exists() and any(used[0].iterdir()))
+                    used.append(used.popleft() if is_free else self._scratch / str(index))
+                    self._futures[index].set_result(self._convert(engines, index, used[-1]))
                 except Exception as error:  # whoever waits for this file deals with it
                     self._futures[index].set_exception(error)
 
@@ -95,14 +99,13 @@ class ConverterPool:
                 size += self._sources[index].location.stat().st_size
         return len(waiting) / FILES_PER_OFFICE + size / BYTES_PER_OFFICE
 
-    def _convert(self, engines: Engines, index: int) -> Conversion:
+    def _convert(self, engines: Engines, index: int, into: Path) -> Conversion:
         if self._stop.is_set():
             raise Stopped
         if problem := self._sources[index].problem:
             raise problem
         with with_assets(self._sources[index], self._assets) as source:
             require_file(path := source.location)
-            into = self._scratch / str(index)
             return engines.convert(
                 path, self._outputs, into, name=path.name, password=self._password, stop=self._stop
             )

@@ -76,7 +76,7 @@ class File(Facts, _Stored):
     @classmethod
     def at(cls, path: Path, facts: Facts | None = None) -> Self:
         place = {"uri": path.resolve().as_uri(), "bytes": path.stat().st_size, "path": str(path)}
-        return cls.model_validate(dict(facts or {}) | place)
+        return cls.model_validate((vars(facts) if facts else {}) | place)
 
 
 class OutputFiles(Record):

@@ -52,6 +52,17 @@ def test_outputs_say_which_source_they_are_from(tmp_path):
     assert widths(tmp_path / "out") == expected
 
 
+def test_many_files_of_one_name_keep_their_own_text_and_only_verbose_logs(tmp_path):
+    for number in range(40):
+        (tmp_path / f"in/{number}").mkdir(parents=True)
+        (tmp_path / f"in/{number}/a.html").write_text(f"<p>Page {number}" * (number != 7))
+    run = recast("convert", "in", "--to=md", "--to=txt", "-o", "out", cwd=tmp_path)
+    assert run.stderr == "39 succeeded, 1 failed\n" and "engine" not in run.stdout
+    made = {str(path.relative_to(tmp_path)): path.read_text() for path in tmp_path.glob("out/**/*.*")}
+    assert made == {f"out/{n}/a.{to}": f"Page {n}\n" for n in range(40) if n != 7 for to in ("md", "txt")}
+    assert "engine ready" in recast("convert", "in/0/a.html", "--to=md", "--verbose", cwd=tmp_path).stderr
+
+
 def test_a_folder_keeps_its_structure(tmp_path):
     pictures(tmp_path, "a.png", "deep/a.png", ".hidden/b.png", "out/old.png")
     (tmp_path / "notes.zip").touch()

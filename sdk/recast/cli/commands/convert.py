@@ -141,20 +141,21 @@ def _working_in(folder: Path) -> Iterator[tuple[Path, threading.Event]]:
 
 
 def _prepare_engines(verbose: bool) -> None:
-    import logging
     from importlib.util import find_spec
 
-    # structlog loads Rich, if it can, for coloured tracebacks. That would be a tenth of a small conversion.
-    if hide_rich := "rich" not in sys.modules:
-        sys.modules["rich"] = None  # type: ignore[assignment]
-    import structlog
-
-    if hide_rich:
-        del sys.modules["rich"]
     if sys.platform != "linux" or not find_spec("pyseccomp"):
         from recast.operations.install import install_line
 
         raise RecastError(f"Converting here needs Linux and the engines: {install_line('engines')}")
+    if verbose or "structlog" in sys.modules:  # without it, the engines keep no log
+        _set_up_log(verbose)
+
+
+def _set_up_log(verbose: bool) -> None:
+    import logging
+
+    import structlog
+
     structlog.configure(
         logger_factory=structlog.PrintLoggerFactory(sys.stderr),
         wrapper_class=structlog.make_filtering_bound_logger(logging.INFO if verbose else logging.ERROR),

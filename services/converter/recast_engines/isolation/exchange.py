@@ -27,7 +27,7 @@ def hand_over(
     inputs = []
     for position, (path, format, *facts) in enumerate(assignment.inputs):
         name = f"source{position or ''}.{format}"
-        os.link(path, worker.folder / "in" / name)
+        os.link(path, f"{worker.folder}/in/{name}")
         inputs.append((name, format, *facts))
     spare_seconds = constraints.deadline - time.monotonic()
     spare_megabytes = constraints.memory.spare_for_a_task() if constraints.memory else math.inf
@@ -35,10 +35,10 @@ def hand_over(
         {
             "inputs": inputs,
             "extra": assignment.extra,
-            "outputs": [(dict(output), *rest) for output, *rest in assignment.orders],
+            "outputs": [(vars(output), *rest) for output, *rest in assignment.orders],
             "entry": "survey" if assignment.survey else "unpack" if assignment.unpacked else "convert",
             "unpacked": assignment.unpacked,
-            "limits": dict(limits),
+            "limits": vars(limits),
             "password": constraints.password,
             "spare_seconds": spare_seconds if constraints.refuse_heavy else math.inf,
             "spare_megabytes": spare_megabytes if constraints.refuse_heavy else math.inf,

@@ -79,12 +79,12 @@ class Folders:
 
     @contextmanager
     def request(self) -> Iterator[Path]:
-        folder = self.root / "request"
-        folder.mkdir(0o700)
+        if not (folder := self.root / "request").exists():  # it stays, since removing a folder is slow
+            folder.mkdir(0o700)
         try:
             yield folder
         finally:
-            shutil.rmtree(folder)
+            empty(folder)
 
     def admit(self, source: Path, before_copying: Callable[[int], object]) -> Path:
         """A file with the source's bytes, through which no worker can change the source."""
@@ -92,7 +92,7 @@ class Folders:
         # A link saves a copy, which on Cloud Run is memory.
         if self.user and source.stat().st_mode & (stat.S_IROTH | stat.S_IWOTH) == stat.S_IROTH:
             with suppress(OSError):
-                os.link(source.resolve(), staged)
+                os.link(source.resolve() if source.is_symlink() else source, staged)
                 return staged
         before_copying(source.stat().st_size)
         shutil.copyfile(source, staged)
@@ -107,7 +107,7 @@ class Folders:
 
     def collect(self, worker: Path, name: str) -> Path:
         """Take a file from a worker. It is moved before it is examined, so it cannot turn into a link."""
-        taken = (worker / "out" / Path(name).name).rename(self._new_path())
+        taken = worker.joinpath("out", Path(name).name).rename(self._new_path())
         status = taken.lstat()
         if not stat.S_ISREG(status.st_mode) or status.st_nlink > 1:
             raise OSError(f"{name} is not a plain file")
@@ -117,7 +117,7 @@ class Folders:
         return taken
 
     def _new_path(self) -> Path:
-        return self.root / "request" / str(next(self._numbers))
+        return self.root / f"request/{next(self._numbers)}"
 
 
 def empty(folder: Path) -> None:

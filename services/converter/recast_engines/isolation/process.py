@@ -66,8 +66,8 @@ class WorkerProcess:
 
     def send(self, message: Mapping[str, Any]) -> None:
         try:
-            with os.fdopen(self._tasks, "w", closefd=False) as pipe:
-                pipe.write(json.dumps(message) + "\n")
+            with os.fdopen(self._tasks, "wb", 1 << 12, closefd=False) as pipe:
+                pipe.write(f"{json.dumps(message)}\n".encode())
         except BrokenPipeError as error:
             raise Died from error
 

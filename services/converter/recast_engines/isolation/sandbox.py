@@ -14,6 +14,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, cast
 
 from recast_engines.isolation.closed_folders import keep_imports_working
 
@@ -50,6 +52,8 @@ RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}  # how many kinds of file acces
 SCOPE_SIGNALS_AND_SOCKETS = 3  # from version 6
 PR_SET_NO_NEW_PRIVS = 38
 
+LIBRARIES = {"seccomp": "libseccomp.so.2", "c": None}  # None is what the process has loaded already
+
 libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -66,8 +70,11 @@ def confine(folder: Path, user: int | None, list_processes: bool, readable: Sequ
 
 
 def deny_network() -> None:
+    # pyseccomp looks for its two libraries by running `ldconfig` twice, which slows every worker's start.
+    sys.modules["ctypes.util"] = vars(ctypes)["util"] = cast(Any, SimpleNamespace(find_library=LIBRARIES.get))
     import pyseccomp
 
+    del sys.modules["ctypes.util"], vars(ctypes)["util"]
     rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
     for call in DENIED_CALLS:
         rules.add_rule(pyseccomp.ERRNO(errno.EACCES), call)

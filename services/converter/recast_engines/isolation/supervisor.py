@@ -3,12 +3,11 @@
 import math
 import shutil
 import signal
+import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
-
-import structlog
 
 from recast.errors import ErrorCode, RecastError, RequestError
 from recast.messages.limits import Limits
@@ -20,8 +19,6 @@ from recast_engines.isolation.folders import Folders, empty
 from recast_engines.isolation.memory import Usage, sum_of
 from recast_engines.isolation.process import Died, WorkerProcess
 from recast_engines.task import MEGA, limit_exceeded
-
-log = structlog.get_logger()
 
 TICK_SECONDS = 0.05
 START_SECONDS = 120
@@ -198,7 +195,7 @@ class Supervisor:
                     said = worker.receive(TICK_SECONDS) or said
                     self._ready = "ready" in said
                     if self._ready and not self._tasks:
-                        log.info("engine ready", engine=self._name, sandbox=said["ready"])
+                        _record("info", "engine ready", engine=self._name, sandbox=said["ready"])
             if self._ready and worker.alive():
                 return worker
             output, free = self._output(worker, constraints), disk.free_megabytes(worker.folder)
@@ -266,7 +263,13 @@ class Supervisor:
         return output.replace(constraints.password, "[password]") if constraints.password else output
 
     def _log(self, event: str, output: str, **details: Any) -> None:
-        log.warning(event, engine=self._name, **details, **({"output": output} if output else {}))
+        _record("warning", event, engine=self._name, **details, **({"output": output} if output else {}))
+
+
+def _record(level: str, event: str, **details: Any) -> None:
+    """A program that wants a log has imported structlog. The others are spared the time that this takes."""
+    if structlog := sys.modules.get("structlog"):
+        getattr(structlog.get_logger(), level)(event, **details)
 
 
 def _end(worker: WorkerProcess | None) -> int | None:
