@@ -65,8 +65,11 @@ class Package(zipfile.ZipFile):
             file, name = self.fp.fileno(), part.orig_filename.encode()
             header = os.pread(file, PART_HEADER.size + len(name), part.header_offset)
             signature, name_bytes, extra_bytes = PART_HEADER.unpack_from(header)
-            if (signature, name_bytes, header[PART_HEADER.size :]) == (b"PK\3\4", len(name), name):
-                packed = os.pread(file, part.compress_size, part.header_offset + len(header) + extra_bytes)
+            start = part.header_offset + len(header) + extra_bytes
+            limit = getattr(part, "_end_offset", None)  # where a newer Python finds that two parts overlap
+            fits = limit is None or start + part.compress_size <= limit
+            if fits and (signature, name_bytes, header[PART_HEADER.size :]) == (b"PK\3\4", len(name), name):
+                packed = os.pread(file, part.compress_size, start)
                 content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, SMALL_PART_BYTES)
                 if (len(content), zlib.crc32(content)) == (part.file_size, part.CRC):
                     return content

@@ -71,7 +71,8 @@ ENDED_EARLY = (
 DISGUISE = "recast-"
 CONTROLS = bytes(code for code in range(32) if chr(code) not in "\t\n\r")
 TO_SPACES = bytes.maketrans(CONTROLS, b" " * len(CONTROLS))
-TO_DISGUISE = {mark: re.compile(rf"{mark}(?=(?:{'|'.join(ENDED_EARLY)})[ >])") for mark in ("<", "</")}
+# The tags of a table are the most numerous, so they are ruled out first.
+TO_DISGUISE = re.compile(rf"</?+(?!t[dhr])(?=(?:{'|'.join(ENDED_EARLY)})[ >])")
 TEMPLATE = re.compile(r"<template[ >](?:[^<]++|<(?!/?template[ >]))*+</template>")
 # A cell or a row ends whatever was left open in the one before it, which lxml does not know.
 HOLDERS = {"td": ("tr", "table"), "th": ("tr", "table"), "tr": ("thead", "tbody", "tfoot", "table")}
@@ -99,8 +100,7 @@ def parse(markup: str) -> Element:
     if (opened := markup.count("<div")) and opened - markup.count("</div") > DEEPEST * 10:
         raise _too_deep()
     tidy = TEMPLATE.sub("", LexborHTMLParser(markup.encode(errors="replace")).html or "")
-    for mark, pattern in TO_DISGUISE.items():
-        tidy = pattern.sub(mark + DISGUISE, tidy)
+    tidy = TO_DISGUISE.sub(lambda opening: opening[0] + DISGUISE, tidy)
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
     root = etree.fromstring(_settable(tidy.encode(errors="replace")), parser)
     if parser.error_log.filter_from_fatals():
