@@ -39,8 +39,8 @@ def run(rounds: int) -> None:
         if SHARED.is_dir():
             merge(f"{len(REAL) * 3} real PDFs", [SHARED / name for name in REAL] * 3, engines, rounds)
         together_and_alone(engines, Path(tempfile.mkdtemp(dir=scratch)))
-        for pages in 10, 100:
-            memory(Path(tempfile.mkdtemp(dir=scratch)), files=20, pages=pages)
+        for files in 20, 200:
+            memory(Path(tempfile.mkdtemp(dir=scratch)), files=files, pages=10)
 
 
 def merge(title: str, paths: list[Path], engines: Engines, rounds: int) -> None:

@@ -182,6 +182,17 @@ def test_pages_pick_from_a_source_and_from_a_container(merge):
     assert text.read_text().split() == ["a3", "z2"]
 
 
+def test_what_is_found_after_the_merge_names_its_source(merge):
+    files = {"a.pdf": pdf("a"), "b.pdf": build([words("seen") + words("off", y=900)]), "c.pdf": pdf("c")}
+    one, some = said(merge(files, {"format": "txt", "pages": 2}, {"format": "txt", "pages": "2-"}))
+    assert one.startswith("b.pdf: The file has") and some.startswith("One or more of b.pdf, c.pdf: The")
+    with refused("limit_exceeded", "^plan.pdf: .* megapixels"):
+        merge(
+            files | {"plan.pdf": build([("", "/MediaBox[0 0 14000 14000]")])},
+            {"format": "png", "pages": "3-"},
+        )
+
+
 def test_a_zip_is_a_tree_and_lists_what_it_leaves_out(convert):
     script = b"<p>Static</p><script>document.write('Ran')</script>"
     inner = zipped({"deep.pdf": pdf("deep"), "x.bin": b"\0\1\2"})

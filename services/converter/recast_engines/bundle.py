@@ -14,6 +14,7 @@ from recast_engines.chains import Leg, chain_to, join_for
 from recast_engines.parts import Part
 from recast_engines.pieces import Piece, Pieces, Workshop
 from recast_engines.shared import pages
+from recast_engines.shared.hidden import rule
 from recast_engines.steps import Finished, Steps
 from recast_engines.task import InputFile, InputRefused, Origin
 
@@ -85,9 +86,12 @@ class Bundle:
         present = (part for root in self._roots for part in root.walk() if part not in gone)
         said += [(part.label, warning) for part in present for warning in part.warnings]
         said += [(piece.part.label, warning) for piece in pieces for warning in piece.finished.warnings]
+        later = joined.warnings
+        if output.format in rule.TEXT and joined.hops[0].writes != output.format:  # read from the joined PDF
+            later = [notices.of_pages(warning, _sources_of(output.pages, pieces)) for warning in later]
         return joined._replace(
             ocr_pages=joined.ocr_pages | {*self._ocr_pages(pieces, output)},
-            warnings=[*notices.of_parts(said), *joined.warnings],
+            warnings=[*notices.of_parts(said), *later],
             hops=(*(hop for piece in pieces for hop in piece.finished.hops), *joined.hops),
         )
 
@@ -106,6 +110,11 @@ class Bundle:
         with suppress(RequestError):  # it would not be in the PDF
             return piece._replace(finished=piece.steps.take([printed], self._leg(printed))[0]).page_count
         return 0
+
+
+def _sources_of(chosen: str | None, pieces: list[Piece]) -> set[str]:
+    labels = [piece.part.label for piece in pieces for _ in range(piece.page_count)]
+    return {labels[number - 1] for number in pages.within(chosen, len(labels))}
 
 
 def _inputs(pieces: list[Piece]) -> Iterator[InputFile]:

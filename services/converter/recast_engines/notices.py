@@ -1,7 +1,7 @@
 """The warnings that the caller's side gives, since only it knows what was asked of each output."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from recast import formats
 from recast.errors import RequestError
@@ -43,6 +43,12 @@ def of_ignored_options(
 def of_left_out(reason: RequestError) -> ConversionWarning:
     message = f"Not included. {reason.message}"
     return ConversionWarning(code=WarningCode.CONTENT_DROPPED.value, message=message)
+
+
+def of_pages(warning: ConversionWarning, labels: Collection[str]) -> ConversionWarning:
+    """For one that is about some pages of the joined file, which came from these parts."""
+    names = listed(labels) if len(labels) == 1 else f"One or more of {listed(labels)}"
+    return ConversionWarning(code=warning.code, message=f"{names}: {warning.message}")
 
 
 def of_parts(said: Iterable[tuple[str, ConversionWarning]]) -> Iterator[ConversionWarning]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
+from recast.errors import RequestError
 from recast_engines.families.pdf import annotation_text, damage, rendering, text, views
 from recast_engines.families.pdf.source import Source
 from recast_engines.shared import pages, pictures
@@ -66,13 +67,21 @@ def _plan(source: Source, target: Target, task: Task) -> Work:
     for number, size in zip(numbers, source.sizes(numbers), strict=True):
         width, height = _pixels(size, target, task)
         path = target.new_file(number, width=width, height=height)
+        _check_size(width * height, number, target, task)
         wanted.append(rendering.Picture(number, width, height, size[0], path))
     return Work(target, source, numbers, wanted)
 
 
+def _check_size(pixels: int, number: int, target: Target, task: Task) -> None:
+    try:
+        task.check_limit("megapixels", pixels / MEGA)
+    except RequestError as error:
+        part = task.source_of_page(pages.original(number, pages.spans(target.held_pages)))
+        raise RequestError(error.code, f"{part}: {error.message}" if part else error.message) from None
+
+
 def _probe(works: list[Work], task: Task) -> None:
     megapixels = [0.0] + [each.width * each.height / MEGA for work in works for each in work.pictures]
-    task.check_limit("megapixels", max(megapixels))
     count = sum(len(work.numbers) for work in works)
     seconds = count * SECONDS_PER_PAGE + sum(megapixels) * SECONDS_PER_MEGAPIXEL
     task.expect(seconds=seconds, megabytes=max(megapixels) * 8)

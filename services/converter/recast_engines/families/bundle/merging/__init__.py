@@ -1,6 +1,7 @@
 """Several PDFs as one. Each is changed in memory so that its names clash with no other's, and is then copied.
 
-Only the copies stay in memory, and a stream's data stays in its file until the result is written.
+Only the copies stay in memory. Beyond the first few megabytes, a stream's data stays in its file until the
+result is written.
 """
 
 import os
@@ -26,16 +27,17 @@ from recast_engines.families.pdf.source import Source, scratch_file
 from recast_engines.shared import pages
 from recast_engines.shared.excerpts import write_excerpt
 from recast_engines.shared.pdf_objects import Node, list_pages
-from recast_engines.task import InputFile, InputRefused, Target, Task, corrupt
+from recast_engines.task import MEGA, InputFile, InputRefused, Target, Task, corrupt
 
 SECONDS_PER_PAGE = 0.001
 MEGABYTES_PER_PAGE = 0.02
+BYTES_IN_MEMORY = 16 * MEGA
 # What pikepdf raises when an object is not what its place calls for.
 OF_FLAWED_OBJECTS = (pikepdf.PdfError, RuntimeError, TypeError, ValueError, LookupError, AttributeError)
 
 _, _most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
 with suppress(OSError, ValueError):
-    resource.setrlimit(resource.RLIMIT_NOFILE, (_most_files, _most_files))  # every part stays open
+    resource.setrlimit(resource.RLIMIT_NOFILE, (_most_files, _most_files))  # the parts stay open
 
 
 def join(task: Task, target: Target) -> None:
@@ -45,6 +47,7 @@ def join(task: Task, target: Target) -> None:
     merged = files.enter_context(pikepdf.new())
     features = [kind(merged) for kind in (Destinations, Bookmarks, Forms, Layers, Labels, Tags, Attachments)]
     start, chosen, versions, copies = 0, set(wanted), ["1.4"], list[Node]()
+    room = BYTES_IN_MEMORY
     for position, file in enumerate(task.inputs):
         [origin] = file.origins
         numbers = [number for number in range(1, origin.pages + 1) if start + number in chosen]
@@ -52,8 +55,11 @@ def join(task: Task, target: Target) -> None:
         if not numbers:
             continue
         own = replace(task, warnings={})
+        room -= file.path.stat().st_size
         try:
-            part = Part(_opened(file, numbers, own, files), origin, merged, len(copies), own)
+            part = Part(
+                _opened(file, numbers, own, files, in_memory=room > 0), origin, merged, len(copies), own
+            )
             if len(part.pages) != len(numbers):
                 raise corrupt("pdf")
             for feature in features:
@@ -80,19 +86,23 @@ def join(task: Task, target: Target) -> None:
     )
 
 
-def _opened(file: InputFile, numbers: list[int], task: Task, files: ExitStack) -> Pdf:
+def _opened(file: InputFile, numbers: list[int], task: Task, files: ExitStack, *, in_memory: bool) -> Pdf:
     path = file.path
     if len(numbers) < file.origins[0].pages:
         with Source(path, task).objects() as whole:
             write_excerpt(whole, numbers, path := scratch_file(), task)
     with suppress(pikepdf.PdfError):
-        pdf = _left_on_disk(path)
+        pdf = _mapped(path) if in_memory else _left_on_disk(path)
         if len(pdf.pages) == len(numbers) and not needs_looks(pdf.Root):
             return pdf
     # It is mended as PDFium mends it, and its fields are drawn now, since no viewer may be asked to.
     return files.enter_context(with_looks(Source(path, task)))
 
 
+def _mapped(path: Path) -> Pdf:
+    """This is the quickest, but what is copied from it has its streams' data read into memory."""
+    return pikepdf.open(path, access_mode=pikepdf.AccessMode.mmap, inherit_page_attributes=False)
+
+
 def _left_on_disk(path: Path) -> Pdf:
-    """What is copied from a file that `pikepdf.open` opened has its streams' data read into memory."""
     return pikepdf.Job({"inputFile": str(path), "outputFile": os.devnull, "noWarn": ""}).create_pdf()
