@@ -1,6 +1,7 @@
 import gc
 import os
 import queue
+import signal
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +13,8 @@ from recast_local.stack.graph import CACHE_VARIABLE
 # Google's clients look for a metadata server unless told where it is. Nothing listens here.
 os.environ["GCE_METADATA_HOST"] = os.environ["GCE_METADATA_IP"] = "127.0.0.1:9"
 gc.set_threshold(50_000)  # or the collector scans every library and test again and again
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
