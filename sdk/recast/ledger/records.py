@@ -189,7 +189,8 @@ class Outcome(Entry):
     settled_by: str  # an execution's id, a message's id, or "dispatch"
     password_of: str | None  # the message whose password the run used
     source_to_delete: str | None
-    sources_to_delete: list[str] = Field([], exclude_if=lambda uris: not uris)  # a bundle's, in its order
+    # A bundle's, in its order, with None for one that is kept.
+    sources_to_delete: list[str | None] = Field([], exclude_if=lambda uris: not uris)
     published_at: float
     accepted_at: float
     settled_at: float

@@ -124,6 +124,9 @@ class Result(Record):
     source_generations: list[int | None] | None = _if_known(
         "In place of `sources` if those pass 48 KB: the generations alone, in the request's order."
     )
+    kept_sources: list[int] | None = _if_known(
+        "Those that `deleteSource` spared after a success, by their place from 0. A single source is 0."
+    )
     source_info: SourceInfo | None = None
     priority: str | None = Field(None, examples=["interactive", "bulk"])
     batch: str | None = None

@@ -39,6 +39,7 @@ class WarningCode(StrEnum):
     SHEETS_SKIPPED = "sheets_skipped"
     FORMULA_TEXT = "formula_text"
     FORMULA_WITHOUT_VALUE = "formula_without_value"
+    SOURCE_KEPT = "source_kept"
 
 
 class ConversionWarning(Record):

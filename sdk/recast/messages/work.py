@@ -87,6 +87,7 @@ class Report(Record):
     source_info: SourceInfo | None = None
     outputs: list[OutputFiles] = []
     warnings: list[ConversionWarning] = []
+    incomplete_sources: list[int] = []  # the places of those that hold a file which an output lacks
     error: Failure | None = None
     phases: list[Phase] = []
     job_tries: int | None = None

@@ -48,6 +48,7 @@ def convert(attempt: Attempt, *, refuse_heavy: bool) -> Report:
         source_info=conversion.source_info,
         outputs=outputs,
         warnings=conversion.warnings,
+        incomplete_sources=conversion.incomplete_sources,
         phases=attempt.phases,
     )
 

@@ -93,7 +93,18 @@ class Bundle:
             ocr_pages=joined.ocr_pages | {*self._ocr_pages(pieces, output)},
             warnings=[*notices.of_parts(said), *later],
             hops=(*(hop for piece in pieces for hop in piece.finished.hops), *joined.hops),
+            incomplete=self._incomplete(joined, pieces, gone),
         )
+
+    def _incomplete(self, joined: Finished, pieces: list[Piece], gone: set[Part]) -> set[int]:
+        lacking = gone | {piece.part for piece in pieces if piece.finished.incomplete}
+        if joined.incomplete:  # only a part that was joined as it is can have brought a file along
+            lacking |= {piece.part for piece in pieces if piece.part.file.format == joined.hops[0].reads}
+        return {
+            place
+            for place, root in enumerate(self._roots)
+            if any(part.holds_more or part in lacking for part in root.walk())
+        }
 
     def _ocr_pages(self, pieces: list[Piece], output: Output) -> Iterator[int]:
         """Counted as in the bundle's PDF, so a part that gave text with no pages is printed to be counted."""

@@ -49,6 +49,7 @@ class Conversion:
     source_info: SourceInfo
     outputs: list[OutputFiles]
     warnings: list[ConversionWarning]
+    incomplete_sources: list[int]  # the places of those that hold a file which an output lacks
 
     @property
     def files(self) -> list[list[Path]]:
@@ -161,14 +162,21 @@ class Engines:
                 outcomes = optional.outcomes(maker.take, outputs)
             except RequestError as error:
                 raise Refused(error, SourceInfo(format=format, bytes=size)) from error
+            incomplete = set[int]()
             for output, outcome in zip(outputs, outcomes, strict=True):
                 if isinstance(outcome, Finished):
+                    incomplete |= outcome.incomplete
                     warnings += outcome.warnings
                     warnings += notices.of_ignored_options(format, output, outcome.hops, self._recipes)
             with lack_of_space_explained(into):
                 delivered = deliver(stem, outputs, outcomes, into)
         source_info = SourceInfo(format=format, bytes=size).model_copy(update=dict(maker.source_facts))
-        return Conversion(source_info=source_info, outputs=delivered, warnings=bounded(warnings))
+        return Conversion(
+            source_info=source_info,
+            outputs=delivered,
+            warnings=bounded(warnings),
+            incomplete_sources=sorted(incomplete),
+        )
 
     def _maker(
         self, format: str, roots: list[Part], stem: str, finder: Finder, workshop: Workshop

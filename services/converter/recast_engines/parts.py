@@ -31,6 +31,7 @@ class Part:
     problem: RequestError | None = None  # why it cannot be read at all
     parts: "list[Part] | None" = None  # if it is a container
     warnings: list[ConversionWarning] = field(default_factory=list)
+    holds_more: bool = False  # it has a file that is not among its parts
 
     def walk(self) -> Iterator["Part"]:
         yield self
@@ -106,6 +107,7 @@ class Finder:
             self._give_up(container, error)
             return
         container.warnings += answer.warnings
+        container.holds_more = answer.left_out_a_file
         container.parts = [_inner(container, packed) for packed in answer.parts]
         self._files += len(answer.parts)
         self._bytes += sum(packed.path.stat().st_size for packed in answer.parts if packed.path)

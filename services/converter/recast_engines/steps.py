@@ -28,6 +28,7 @@ class Finished(NamedTuple):
     ocr_pages: set[int]
     warnings: list[ConversionWarning]
     hops: Chain
+    incomplete: set[int]  # the places of the sources that hold a file which it lacks
 
 
 class _Taken(NamedTuple):
@@ -134,7 +135,9 @@ class Steps:
             file._replace(part=pages.original(file.part, held)) if isinstance(file.part, int) else file
             for file in last.files
         ]
-        return Finished(files, last.as_inputs, read, warnings + of_hidden, tuple(each.hop for each in way))
+        left_out = any(answer.left_out_a_file for each in way for answer, _ in self._taken[each].answers)
+        hops = tuple(each.hop for each in way)
+        return Finished(files, last.as_inputs, read, warnings + of_hidden, hops, {0} if left_out else set())
 
 
 def _unchanged(group: list[InputFile], step: Step, orders: list[Order]) -> Answer | None:

@@ -136,6 +136,7 @@ class Task:
     sandbox: list[str]  # the layers that confine this worker
     spend_worker: Callable[[], None]  # call before a file's own code runs: the worker then serves no other
     warnings: dict[tuple[str, str], None] = field(default_factory=dict)  # a set that keeps its order
+    left_out_a_file: bool = False  # one that is inside the input, which must then outlive the request
     facts: Learnt = field(default_factory=Learnt)
     parts: list[NewPart] = field(default_factory=list)
     parts_folder: Path = Path()
@@ -146,6 +147,11 @@ class Task:
     def warn(self, code: str, message: str) -> None:
         """Say what was dropped or guessed. `code` is a value of `recast.messages.warnings.WarningCode`."""
         self.warnings[code, message] = None
+
+    def leave_out_files(self, message: str) -> None:
+        """Warn that files inside the input are not in what is made of it."""
+        self.warn("content_dropped", message)
+        self.left_out_a_file = True
 
     def describe(self, **facts: Unpack[Learnt]) -> None:
         """Say what is known of the input."""

@@ -1,19 +1,16 @@
 """Settle stores a run's one outcome. Finish does what must follow it."""
 
 import time
-from contextlib import suppress
 
 import structlog
-from google.api_core.exceptions import Forbidden
 
 from recast.errors import ErrorCode
-from recast.gcp.parallel import side_by_side
-from recast.ledger.object_names import marked_reupload, password_uri
+from recast.ledger.object_names import password_uri
 from recast.ledger.records import Outcome, Run, Tombstone
 from recast.messages.result import Failure, Result, Status
-from recast.messages.storage_uri import StorageUri
 from recast.messages.work import EXIT_UNAVAILABLE, CallError, Ending, History, Ref, Report
 from recast_gateway.context import Gateway
+from recast_gateway.deletion import delete_sources, doomed_sources, with_kept_sources
 
 log = structlog.get_logger()
 
@@ -61,36 +58,19 @@ def finish(gateway: Gateway, ref: Ref, outcome: Outcome, *, publish: bool = True
         gateway.publish(outcome.result)
     if outcome.password_of:
         gateway.objects.delete(password_uri(gateway.settings.password_bucket, ref.key, outcome.password_of))
-    doomed = [outcome.source_to_delete] if outcome.source_to_delete else outcome.sources_to_delete
-    if doomed and not _delete_sources(gateway, ref, [StorageUri.parse(uri) for uri in doomed]):
+    if not delete_sources(gateway, ref, outcome):
         # A hold or a retention policy. Retrying would publish the outcome again every minute for a month.
         log.error("source not deleted", execution_id=outcome.result.execution_id)
-
-
-def _delete_sources(gateway: Gateway, ref: Ref, sources: list[StorageUri]) -> bool:
-    """Whether all are gone, with their second uploads. One that may not be deleted spares no other."""
-
-    def delete(uri: StorageUri) -> bool:
-        with suppress(Forbidden):
-            gateway.objects.delete(uri)
-            return True
-        return False
-
-    gone = side_by_side(delete, set(sources))
-    marks = (
-        marked_reupload(blob.name) for blob in gateway.objects.under(gateway.object_names.reupload_marks(ref))
-    )
-    reuploads = {sources[index]._replace(generation=generation) for index, generation in marks}
-    return all(gone + side_by_side(delete, reuploads))
 
 
 def _settle(
     gateway: Gateway, run: Run, result: Result, *, by: str, history: History, report: Report
 ) -> Outcome | Tombstone:
     accepted = run.accepted
-    # A source outlives an optional output that was not made, since it may hold what no other output does.
-    deletes = accepted.delete_source and result.status is Status.SUCCEEDED and not result.lacks_an_output
-    doomed = [str(source.uri) for source in accepted.pinned] if deletes else []
+    doomed: list[str | None] = []
+    if accepted.delete_source and result.status is Status.SUCCEEDED:
+        result = with_kept_sources(result, accepted, report.incomplete_sources)
+        doomed = doomed_sources(result, accepted)
     outcome = Outcome(
         result=result,
         settled_by=by,

@@ -10,6 +10,7 @@ import pytest
 import recast
 from recast.messages.storage_uri import StorageUri
 from tests.engines import clips
+from tests.engines.samples import zipped
 from tests.support.pipeline import PATIENCE, App, new_id, pdf_pages, picture, run_cli, until
 
 
@@ -181,4 +182,34 @@ def test_an_optional_output_that_fails_leaves_the_others_and_the_source(pipeline
     assert "no mp3 (" in run_cli(pipeline, "status", result.id, "--tenant", "globex").stdout
     globex.client.cancel(result.id)  # its answer comes from the step that deletes sources
     until(lambda: len(globex.events(id=result.id)) > 1)
-    assert globex.exists(result.source)
+    assert (globex.exists(result.source), result.kept_sources) == (True, [0])
+
+
+def test_a_source_is_kept_when_a_file_inside_it_is_left_out(pipeline, tmp_path):
+    globex, good = App(pipeline, "globex"), pdf(tmp_path / "good.pdf", "one", "two")
+
+    def packed(name, *others):
+        (tmp_path / name).write_bytes(zipped({"a.pdf": good.read_bytes(), **dict.fromkeys(others, b"\0\1")}))
+        return globex.upload(tmp_path / name)
+
+    def kept(result):
+        assert result.status == "succeeded", result.error
+        globex.client.cancel(result.id)  # its answer comes from the step that deletes sources
+        until(lambda: len(globex.events(id=result.id)) > 1)
+        uris, places = result.sources or [result.source], result.kept_sources or []
+        until(lambda: [place for place, uri in enumerate(uris) if globex.exists(uri)] == places)
+        names = [each.message.partition(":")[0] for each in result.warnings if each.code == "source_kept"]
+        return places, names
+
+    lossy, hiding = packed("lossy.zip", "plan.bin"), packed("hiding.zip", ".notes")
+    sources = [packed("whole.zip", ".DS_Store"), lossy, {"uri": good, "pages": "1"}, hiding, lossy]
+    result = globex.client.merge(sources, origin="DE").wait(PATIENCE)
+    assert kept(result) == ([1, 3, 4], ["lossy.zip, hiding.zip"])
+    assert kept(globex.convert(lossy, origin="DE")) == ([0], ["lossy.zip"])
+    assert kept(globex.convert(good, pages="1", origin="DE")) == ([], [])
+
+    with pikepdf.open(good) as invoice:
+        invoice.attachments["invoice.xml"] = b"<sum>7</sum>"
+        invoice.save(tmp_path / "invoice.pdf")
+    sources = [picture(tmp_path / "a.png"), tmp_path / "invoice.pdf"]
+    assert kept(globex.client.merge(sources, pdfa=True, origin="DE").wait(PATIENCE)) == ([1], ["invoice.pdf"])

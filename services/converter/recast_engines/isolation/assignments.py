@@ -78,3 +78,4 @@ class Answer(NamedTuple):
     parts: list[Packed]
     forecast_seconds: float
     sound_pages: list[int]
+    left_out_a_file: bool = False

@@ -80,7 +80,8 @@ def _answer(worker: WorkerProcess, reply: dict[str, Any], assignment: Assignment
         for file, name, title, path, cover, problem in reply["parts"]
     ]
     facts, sound_pages = Facts(**reply["facts"]), list(map(int, reply["sound_pages"]))
-    return Answer(made, reply["format"], facts, warnings, parts, reply["forecast"], sound_pages)
+    left_out = bool(reply["left_out_a_file"])
+    return Answer(made, reply["format"], facts, warnings, parts, reply["forecast"], sound_pages, left_out)
 
 
 def _storable(name: object) -> str:

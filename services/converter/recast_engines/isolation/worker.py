@@ -98,7 +98,8 @@ def _answer(task: Task) -> dict[str, Any]:
         for target in task.targets
     ]
     said = {"format": task.format, "facts": task.facts, "warnings": list(task.warnings)}
-    return {"done": made, "parts": task.parts, "sound_pages": task.sound_pages, **said}
+    inside = {"parts": task.parts, "left_out_a_file": task.left_out_a_file}
+    return {"done": made, "sound_pages": task.sound_pages, **inside, **said}
 
 
 def _completed(facts: Learnt, path: Path) -> Learnt:

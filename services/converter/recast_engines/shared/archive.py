@@ -23,6 +23,7 @@ METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.
 # Explorer writes names in its country's DOS code page, and does not say which.
 CODE_PAGES = ("cp850", "cp852", "cp857", "cp866", "cp932", "cp949", "cp950", "gbk", "cp1252")
 BACKSLASH_ALONE = re.compile(r"(?<![^\x00-\x7f])\\")  # in Asia's code pages it may be half of a character
+LITTER = re.compile(r"\._.*|\.ds_store|~\$.*|thumbs\.db|desktop\.ini", re.IGNORECASE)  # no person made it
 OUTSIDE = re.compile(r"\.\.(/|$)|[A-Za-z]:/")
 
 
@@ -62,6 +63,8 @@ class Archive:
                 if members.get(name, member).CRC != member.CRC:
                     self.repeated.append(name)
                 members[name] = member
+        hidden = members.keys() - _wanted(members)
+        self.has_hidden_files = not all(LITTER.fullmatch(posixpath.basename(name)) for name in hidden)
         self.folder = posixpath.commonpath([posixpath.dirname(name) for name in _wanted(members)] or [""])
         start = self.folder and f"{self.folder}/"
         self._members = {

@@ -102,10 +102,10 @@ class PageZip:
     def warn_of_unused(self) -> None:
         if unused := [name for name in self._archive.names if name not in self._used and _is_document(name)]:
             message = f"The page does not use these documents, which were left out: {listed(unused)}."
-            self._task.warn("content_dropped", message)
+            self._task.leave_out_files(message)
         if repeated := self._archive.repeated:
             message = f"The zip has several files of one name, and the last was used: {listed(repeated)}."
-            self._task.warn("content_dropped", message)
+            self._task.leave_out_files(message)
 
     def _path(self, address: str) -> str:
         path = unquote(re.split("[?#]", address)[0])

@@ -21,7 +21,8 @@ def unpack(task: Task) -> None:
             task.give_up_part(error)
     if repeated := archive.repeated:
         message = f"The zip has several files of one name, and the last was used: {listed(repeated)}."
-        task.warn("content_dropped", message)
+        task.leave_out_files(message)
+    task.left_out_a_file |= archive.has_hidden_files
 
 
 def natural_order(path: str) -> list[tuple[list[str | int], str]]:

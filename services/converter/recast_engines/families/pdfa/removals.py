@@ -36,10 +36,10 @@ def apply(pdf: pikepdf.Pdf, task: Task) -> None:
     if actions:
         task.warn("content_dropped", "PDF/A allows no scripts or like actions, so they were left out.")
     if media:
-        task.warn("content_dropped", "PDF/A allows no sound, video or 3D model, so they were left out.")
+        task.leave_out_files("PDF/A allows no sound, video or 3D model, so they were left out.")
     if names := list(attached):
         listed = ", ".join(names[:NAMED_IN_A_WARNING]) + (" and others" if names[NAMED_IN_A_WARNING:] else "")
-        task.warn("content_dropped", f"The files attached to the PDF were left out of the PDF/A: {listed}.")
+        task.leave_out_files(f"The files attached to the PDF were left out of the PDF/A: {listed}.")
 
 
 def _keep_only_its_look(annotation: Node) -> None:

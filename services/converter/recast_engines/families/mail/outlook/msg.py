@@ -34,7 +34,7 @@ def read(task: Task) -> Mail:
     mail = item.to_mail(own, recipients, files, task)
     stated_recipients, stated_files = struct.unpack_from("<II", stream(root, FIXED).ljust(24, b"\0"), 16)
     if stated_files > len(files) or stated_recipients > len(recipients):
-        task.warn("content_dropped", "The mail counts more attachments or recipients than it holds.")
+        task.leave_out_files("The mail counts more attachments or recipients than it holds.")
     if ".smime" in own.text(item.CLASS).lower() and len(files) == 1:  # its one file is the real mail
         mail.bodies, mail.files, content = [], [], files[0].content
         eml.Reader(mail, task).read(Entity(OPAQUE_HEADERS * content.startswith(b"\x30") + content, task))
