@@ -1,7 +1,7 @@
 """What apps publish to have a file, or a bundle of files, converted."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
@@ -63,6 +63,8 @@ class Part(Input):
 
 
 def _as_part(source: Any) -> Any:
+    if not isinstance(source, str | Mapping | Part):
+        raise ValueError("must be a gs:// URI, or an object with one as its `uri`")
     return {"uri": source} if isinstance(source, str) else source
 
 

@@ -17,7 +17,7 @@ log = structlog.get_logger()
 
 def convert(attempt: Attempt, *, refuse_heavy: bool) -> Report:
     """Raises `TooHeavy` if asked to. A `RequestError` escapes only if another attempt may do better."""
-    request = attempt.run.accepted.request
+    request, learnt = attempt.run.accepted.request, None
     try:
         paths, password = attempt.download(), attempt.password()
         with attempt.timed("engine"):
@@ -31,12 +31,13 @@ def convert(attempt: Attempt, *, refuse_heavy: bool) -> Report:
                 refuse_heavy=refuse_heavy,
                 stop=attempt.stop,
             )
+        learnt = conversion.source_info
         outputs = attempt.upload(conversion.outputs)
     except RequestError as error:
         log.warning("not converted", code=error.code)
         if error.code.retryable:
             raise
-        learnt = error.source_info if isinstance(error, Refused) else None
+        learnt = error.source_info if isinstance(error, Refused) else learnt
         return Report(source_info=learnt, error=Failure.from_error(error), phases=attempt.phases)
     log.info(
         "converted",

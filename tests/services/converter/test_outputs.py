@@ -49,6 +49,7 @@ def test_a_file_at_the_destination_is_kept_and_nothing_is_added(app, letter, pho
     result = app.convert(letter, "png", destination=taken.rpartition("/")[0])
 
     assert (result.status, result.error.code) == ("failed", "destination_exists")
+    assert result.source_info.format == "docx"
     assert app.content(taken) == photo.read_bytes()
     assert not app.exists(taken.replace("-2.png", "-1.png"))
 

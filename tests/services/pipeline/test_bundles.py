@@ -104,6 +104,7 @@ def test_each_error_names_its_source_and_a_replay_pins_them_anew(app, tmp_path):
         ({"sources": ["gs://acme-uploads/a", {"uri": "gs://acme-uploads/"}]}, "sources.1.uri: must name"),
         ({"sources": ["gs://acme-uploads/a"] * 201}, "at most 200"),
         ({"sources": []}, "at least 1"),
+        ({"sources": ["gs://acme-uploads/a", None]}, "sources.1: must be a gs:// URI"),
         ({"source": "gs://acme-uploads/a"}, "not both"),
         ({"via": "cad"}, "cannot join"),
         (
