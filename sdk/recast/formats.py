@@ -105,7 +105,7 @@ VIDEO = ("mp4", "mov", "mkv", "webm", "avi")
 ZIPPED_PAGES = {"html": "html-zip", "md": "md-zip"}
 WEB_PAGES = ("html", "html-zip")
 MARKUP = ("html", "md", "html-zip", "md-zip")
-MAIL = ("eml", "msg", "mhtml")  # a web archive is built like a mail
+MAIL = ("eml", "msg", "tnef", "mhtml")  # tnef is winmail.dat, and a web archive is built like a mail
 EDITABLE = ("docx", "odt", "xlsx", "ods", "pptx", "odp")
 # A file of these formats keeps its pages in the next step, so it need hold only those that are wanted.
 PAGED = ("pdf",)

@@ -102,4 +102,6 @@ def saying(format, text):
     mail = eml(part("text/plain", text))
     if format == "msg":
         return msg({0x37: "Claim", 0x1000: text})
+    if format == "tnef":
+        return winmail(rb"{\rtf1 %b}" % text.encode(), b"a.txt", b"Filed")
     return {"eml": mail, "mbox": mbox(mail, mail), "mhtml": mhtml(f"<p>{text}")}[format]

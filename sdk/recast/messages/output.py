@@ -96,6 +96,7 @@ class Output(Input):
             In("office", reads=formats.WORKBOOKS),
             In("office", reads=(*formats.DOCUMENTS, *formats.SLIDES), outputs=("txt", "md", "html")),
             In("pdf"),
+            In("mail"),
             OCR,
             In("text", reads=("docx", "pptx", "epub", *formats.MARKUP)),
             SHOWN,

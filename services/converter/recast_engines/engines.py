@@ -186,8 +186,7 @@ class Engines:
             finder.explore(roots)
         elif finder.is_container(lone := roots[0]):
             finder.explore(roots, detected=True)
-            if not formats.has_own_page(format, self._recipes):
-                lone.title = ""  # a bookmark that is above all the others would say nothing
+            lone.title = ""  # a bookmark or a heading that is above all the others would say nothing
         else:
             return Steps([lone.file], stem, workshop.run, self._recipes), lone.warnings
         return Bundle(roots, stem, workshop), []

@@ -1,5 +1,6 @@
 """eml, msg and their kin, as a page that is followed by its attachments."""
 
+import base64
 import datetime
 
 import pypdfium2
@@ -8,6 +9,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import pkcs7
+from PIL import Image, ImageDraw, ImageFont
+from structlog.testing import capture_logs
 
 from recast.messages.limits import Limits
 from recast_engines import Engines
@@ -15,7 +18,7 @@ from recast_engines.families.mail.page import CSS
 from recast_engines.shared.hidden import html as hiding
 from tests.engines import mails, spreadsheets
 from tests.engines.mails import attached, eml, encoded, msg, multipart, packed_rtf, part
-from tests.engines.samples import codes, has_colour, look, page_size, page_texts, picture, refused
+from tests.engines.samples import codes, has_colour, look, page_size, page_texts, picture, refused, saved
 
 BLUE, RED = (0, 0, 255), (255, 0, 0)
 RUSSIAN = "Здравствуйте, направляем документы по страховому случаю"
@@ -87,6 +90,63 @@ def test_a_mail_prints_its_headers_its_body_and_then_its_attachments(convert, ca
     assert not canary.called
 
 
+def test_a_large_picture_in_the_body_is_also_a_page_that_ocr_reads(convert):
+    def saying(text, size):
+        image = Image.new("L", size, 255)
+        ImageDraw.Draw(image).text((40, 100), text, font=ImageFont.load_default(size[0] // 30))
+        return image
+
+    def inline(id, content):
+        return encoded(f"image/png; name={id.partition('@')[0]}", content, f"Content-ID: <{id}>")
+
+    (turned := Image.Exif())[274] = 6
+    photo = saved(saying("Water damage", (1200, 1600)).rotate(90, expand=True), "JPEG", exif=turned)
+    pasted = base64.b64encode(saved(saying("Total amount", (900, 300)), "JPEG")).decode()
+    html = f"""<img src="cid:a.jpg"><img src="data:image/jpeg;base64,{pasted}" width=500>
+        <object data="cid:a.tiff"></object><img src="cid:a.png@1" style="width:120px">
+        <!--[if gte vml 1]><v:imagedata src="cid:uncropped.png"/><![endif]-->
+        <![if !vml]><img src="cid:a.png@2">"""
+    files = {
+        "a.jpg": photo,
+        "a.tiff": picture("TIFF"),
+        "a.png@1": picture(size=(400, 400), compress_level=0),
+        **dict.fromkeys(["a.png@2", "uncropped.png", "oledata.mso"], picture()),
+    }
+    mail = eml(multipart("related", part("text/html", html), *map(inline, files, files.values())))
+    result = convert(mail, {"format": "md", "language": "eng"}, "pdf", name="a.eml")
+    [[markdown], [pdf]] = result.files
+    text = markdown.read_text()
+    assert text.startswith("<!-- source a.eml -->\n\n# Claim\n")
+    once_in_order(text, "- a.jpg", "- picture.jpg", "[a.tiff", "Water damage", "# a.tiff", "Total amount")
+    assert len(page_texts(pdf)) == 4
+    in_body = next(pypdfium2.PdfDocument(pdf)[0].get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+    assert (in_body.get_px_size(), in_body.get_filters()) == ((750, 1000), ["DCTDecode"])
+
+
+def test_each_body_has_its_own_pictures_and_a_long_thread_has_room(convert):
+    def body(html, colour):
+        image = encoded("image/png", picture(colour=colour), "Content-ID: <x>")
+        return multipart("related", part("text/html", f'<img src="cid:x" width=90>{html}'), image)
+
+    thread = '<blockquote style="margin:0 0 0 2em">Re' * 30 + " the oldest reply"
+    result = convert(eml(multipart("mixed", body("", "red"), body(thread, "blue"))), "pdf", name="a.eml")
+    [[pdf]] = result.files
+    assert has_colour(pdf, RED) and has_colour(pdf, BLUE)
+    [text] = page_texts(pdf)
+    assert "the oldest reply" in text and "Attachments" not in text
+
+
+def test_namesakes_are_numbered_and_refusals_cost_no_worker(read):
+    mail = eml(multipart("mixed", HELLO, *[attached("a.pdf", "")] * 3))
+    read(mail)
+    with capture_logs() as logs:
+        text, _ = read(mail)
+    once_in_order(text, "a.pdf (0 bytes): not included", "a (2).pdf", "a (3).pdf")
+    assert [log["event"] for log in logs if log.get("engine") == "detection"] == [
+        "engine refused the file"
+    ] * 3
+
+
 def test_mail_is_known_by_its_content(convert):
     mail = eml(encoded("text/plain", "Hello"))
     memo = b"Subject: Lunch\nFrom: The kitchen\nTo: All\nDate: Friday\n\nHello"
@@ -97,6 +157,7 @@ def test_mail_is_known_by_its_content(convert):
         (mails.mbox(mail), "a.pdf", "eml"),
         (mails.saying("msg", "Hello"), "a.doc", "msg"),
         (mails.saying("mhtml", "Hello"), "a.doc", "mhtml"),
+        (mails.saying("tnef", "Hello"), "winmail.dat", "tnef"),
         (memo, "a", "txt"),
     ]:
         result = convert(content, "txt", name=name)
@@ -108,7 +169,7 @@ def test_a_mailbox_gives_every_mail_and_a_web_archive_only_its_page(read):
     once_in_order(read(mails.mbox(first, second), "a.eml")[0], "One From here", "Two From now on")
     sheet = part("text/css", ".gone {display: none}", "Content-Location: https://example.com/s.css")
     page = mails.mhtml("<link rel=stylesheet href=../s.css><p>Shown<p class=gone>Gone", sheet)
-    assert read(page, "a.mht") == ("a.mht Shown", [])
+    assert read(page, "a.mht") == ("Shown", [])
 
 
 def test_text_is_decoded_whatever_its_labels_say(read):
@@ -118,15 +179,15 @@ def test_text_is_decoded_whatever_its_labels_say(read):
         "mixed",
         part("text/plain; charset=iso-8859-1", "Grüße €"),
         part("text/plain; charset=utf-8", RUSSIAN.encode("cp1251")),
-        part("text/plain; charset=iso-2022-jp", "請求書".encode("iso2022_jp")),
+        part("text/plain; charset=iso-2022-jp", b"\x1b$B-!" + "請求書".encode("iso2022_jp")),
         part("text/html; charset=gb2312", "<meta charset=big5><p>镕基".encode("gbk")),
         part("text/plain; charset=latin1", b"=93quo=\nted=94", "Content-Transfer-Encoding: Quoted-Printable"),
         part("text/plain", "YnJv!a2Vu\nIGJhc2U", "Content-Transfer-Encoding: base64"),
         part("text/plain; charset=koi8-r", "Акт".encode("koi8-r"), name),
     )
-    text, said = read(eml(body, "=?utf-8?b?U2NoYWTD?=\n =?UTF-8?Q?=A9n_2?= ok", headers))
+    text, said = read(eml(body, "=?utf-8?b?U2NoYWTD?=\n =?UTF-8?Q?=A9n?_2?= ok", headers))
     once_in_order(
-        text, "Schadén 2 ok", "Büro", "Grüße €", RUSSIAN, "請求書", "镕基", "“quoted”", "broken base", "Акт"
+        text, "Schadén? 2 ok", "Büro", "Grüße €", RUSSIAN, "①請求書", "镕基", "“quoted”", "broken base", "Акт"
     )
     assert "Prüfung.txt (" in text and set(said) == {"encoding_guessed", "content_dropped"}
 
@@ -158,7 +219,9 @@ def test_no_part_is_lost_or_shown_twice(read):
     body = multipart(
         "mixed",
         multipart("alternative", *choices),
-        multipart("alternative", part("text/plain", "Third"), part("text/html", "<p> </p>")),
+        multipart(
+            "alternative", part("text/plain", "Third"), part("text/html", "<style>p {}</style><p>&nbsp;</p>")
+        ),
         multipart("report", part("message/delivery-status", "Status: 5.1.1")),
         part("text/plain", "Fourth\nbegin 644 old.txt\n%3VQD97(\n`\nend\n"),
         attached("invite.ics", event),
@@ -166,7 +229,12 @@ def test_no_part_is_lost_or_shown_twice(read):
     text, said = read(eml(multipart("signed", body, encoded("application/pgp-signature", "x"))))
     once_in_order(
         text,
-        *("not checked", "First", "Second", "Invitation: Site visit", "2027-01-05 10:00 (Europe/Berlin)"),
+        *(
+            "not checked",
+            "First [a.txt] Second",
+            "Invitation: Site visit",
+            "2027-01-05 10:00 (Europe/Berlin)",
+        ),
         *("Yard, north", "Third", "Status: 5.1.1", "Fourth", "Filed", "Older"),
     )
     assert (said, "Copy" in text, "Alarm" in text) == ([], False, False)

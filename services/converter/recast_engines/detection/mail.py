@@ -22,6 +22,8 @@ MIME_TYPE = re.compile(rb"\s*(multipart|text|message|application|image)/", re.IG
 
 
 def detect(head: bytes, task: Task) -> str | None:
+    if head.startswith(TNEF):
+        return "tnef"
     text = without_preamble(head)
     if not HEADER.match(text):
         return None

@@ -39,6 +39,10 @@ RUN_SCRIPTS = ("browser",)
 # Short of disk, LibreOffice leaves out the pictures that it could not unpack, and reports success.
 SILENT_WHEN_SHORT_OF_DISK = ("office",)
 
+# A failed load can leave a native library to crash on the next file, so a damaged one costs a worker, but for
+# these. They see every attachment of a mail, and open each anew.
+UNHARMED_BY_DAMAGE = ("detection", "mail")
+
 # Started before the first request. The others start when first needed: loading every library at once
 # would hold up that request, whatever it is.
 STARTED_AHEAD = ("image", "office", "pdf")

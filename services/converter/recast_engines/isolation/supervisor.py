@@ -11,7 +11,13 @@ from typing import Any
 
 from recast.errors import ErrorCode, RecastError, RequestError
 from recast.messages.limits import Limits
-from recast_engines.families import LIST_PROCESSES, PROGRAMS, RUN_SCRIPTS, SILENT_WHEN_SHORT_OF_DISK
+from recast_engines.families import (
+    LIST_PROCESSES,
+    PROGRAMS,
+    RUN_SCRIPTS,
+    SILENT_WHEN_SHORT_OF_DISK,
+    UNHARMED_BY_DAMAGE,
+)
 from recast_engines.interruptions import OutOfTime, StepNeeded, Stopped, TooHeavy
 from recast_engines.isolation import disk, exchange, programs, traces
 from recast_engines.isolation.assignments import Answer, Assignment, Constraints
@@ -151,8 +157,9 @@ class Supervisor:
         if code and code not in SURE_CODES and shortage:
             self._end_worker()
             raise disk.disk_full(self._folders.parent)
-        if code in (ErrorCode.CONVERSION_FAILED, ErrorCode.CORRUPT_INPUT):
-            self.replace()  # a failed load can leave LibreOffice to crash on the next
+        harmed = code == ErrorCode.CORRUPT_INPUT and self._name not in UNHARMED_BY_DAMAGE
+        if harmed or code == ErrorCode.CONVERSION_FAILED:
+            self.replace()
         raise result
 
     def _failure(

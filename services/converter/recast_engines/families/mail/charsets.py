@@ -38,7 +38,7 @@ def decode(data: bytes, task: Task, *labels: str) -> str:
     if data.isascii():
         shifting = [name for name in names if name in SEVEN_BITS.values()]
         usual = "iso2022_jp_ext" if JAPANESE_ESCAPE.search(data) else "ascii"
-        return data.decode(shifting[0] if shifting else usual, "replace")
+        return data.decode(shifting[0] if shifting else usual, "recast.japanese")
     if _is_utf_8(data):
         return data.decode("utf-8-sig", "ignore")
     for name in names:
@@ -68,6 +68,21 @@ def codec(label: str) -> str | None:
         if re.fullmatch(r"(cp|ibm|ms|windows-)\d+", label):
             return codecs.lookup(label.replace("windows-", "cp")).name
     return None
+
+
+def _as_windows_does(error: UnicodeError) -> tuple[str, int]:
+    """Japanese mail has the circled numbers and rare names that Windows adds to JIS X 0208."""
+    assert isinstance(error, UnicodeDecodeError)
+    if error.encoding.startswith("iso2022_jp") and error.end - error.start == 2:
+        row, cell = (byte - 0x21 for byte in error.object[error.start : error.end])
+        place = cell + row % 2 * 94
+        with suppress(ValueError):
+            pair = row // 2 + (0x81 if row < 62 else 0xC1), place + (0x40 if place < 63 else 0x41)
+            return bytes(pair).decode("cp932"), error.end
+    return "\ufffd", error.end
+
+
+codecs.register_error("recast.japanese", _as_windows_does)
 
 
 def _is_utf_8(data: bytes) -> bool:

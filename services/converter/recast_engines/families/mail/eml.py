@@ -19,7 +19,10 @@ CALENDARS = ("text/calendar", "application/ics")
 SIGNATURE = re.compile(r"application/(x-)?(pkcs7|pgp)-signature")
 PGP_MESSAGE = re.compile(r"\s*-----BEGIN PGP MESSAGE-----")
 CHARSET = re.compile(rb"""charset=["']?([\w-]+)""", re.IGNORECASE)
-SOMETHING = re.compile(r"<img|(?:\A|>)\s*[^<\s]", re.IGNORECASE)
+UNSEEN = re.compile(
+    r"<(style|script|title)\b.*?(?:</\1|\Z)[^>]*>?|<!--.*?(?:-->|\Z)|<(?!img|svg)[^>]*>?|&(?:nbsp|#160);|\s+",
+    re.IGNORECASE | re.DOTALL,
+)
 MOST_PARTS = 10_000
 DEEPEST = 50  # parts inside one another, in one mail
 
@@ -100,6 +103,8 @@ class Reader:
             return self._alternatives(entity, depth)
         bodies, start = list[Body](), entity.parameter("start").strip("<> ")
         has_start = kind == "related" and start and any(part.id == start for part in entity.parts())
+        files = self._mail.files
+        first = placed = len(files)
         for place, part in enumerate(entity.parts()):
             is_root = kind == "related" and (part.id == start if has_start else not place)
             is_resource = kind == "related" and not is_root and (part.id or part.location)
@@ -108,8 +113,16 @@ class Reader:
             elif is_resource and bodies and part.type.startswith("text/"):
                 self._attach(part, part.content())
             elif kind != "appledouble" or part.type != "application/applefile":  # the Finder's own notes
-                bodies += self._bodies(part, depth, is_body=is_root)
-        return bodies
+                before = len(files)
+                if own := self._bodies(part, depth, is_body=is_root):
+                    # Apple's programs put each file where it was dropped into the text.
+                    between = files[placed:before] if bodies and _merit(own) else []
+                    bodies += [*between, *own]
+                    placed = len(files)
+        return [
+            body._replace(files=files[first:]) if isinstance(body, Html) and not body.files else body
+            for body in bodies
+        ]
 
     def _alternatives(self, entity: Entity, depth: int) -> list[Body]:
         """The richest body, with the invitations and the files of them all."""
@@ -154,10 +167,7 @@ class Reader:
 
         if not (inner := tnef.read(content, self._task)):
             return False
-        mail = self._mail
-        if not mail.subject and not any(value for _, value in mail.fields):
-            mail.subject, mail.fields = inner.subject, inner.fields
-        mail.files += inner.files
+        self._mail.files += inner.files
         self._outlook_bodies += inner.bodies
         return True
 
@@ -189,7 +199,9 @@ class Reader:
         if entity.type in MAILS and not entity.name.lower().endswith((".eml", ".msg")):
             name = model.mail_name(entity.name or Headers(content, self._task).text("subject"), "eml")
         elif name.lower().endswith((".txt", ".csv", ".htm", ".html")) and entity.parameter("charset"):
-            content = self._decoded(entity, content).encode(errors="replace")  # or its label would be lost
+            decode = charsets.decode_html if name.lower().endswith((".htm", ".html")) else charsets.decode
+            # Or its label would be lost.
+            content = decode(content, self._task, entity.parameter("charset")).encode(errors="replace")
         self._add(File(name, content, entity.id, entity.location))
 
     def _add(self, file: File) -> None:
@@ -198,8 +210,15 @@ class Reader:
             self._task.check_limit("contained_files", len(self._mail.files))
 
 
+def _shows_something(markup: str) -> bool:
+    at = 0
+    while unseen := UNSEEN.match(markup, at):
+        at = unseen.end()
+    return at < len(markup)
+
+
 def _merit(bodies: list[Body]) -> int:
     """HTML is better than text, and an empty one is worth nothing."""
-    if any(isinstance(body, Html) and SOMETHING.search(body.markup) for body in bodies):
+    if any(isinstance(body, Html) and _shows_something(body.markup) for body in bodies):
         return 2
     return any(isinstance(body, Text) and body.text.strip() for body in bodies)

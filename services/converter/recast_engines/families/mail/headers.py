@@ -15,7 +15,7 @@ FIELD = re.compile(
     rb"(?=(?:\n[^\r\n].*){0,20}?\n(?i:content-[\w-]+|mime-version|subject|date|from|to):))*+)\n?"
 )
 BLANK_LINE = re.compile(rb"\r*\n")
-WORD = re.compile(rb"=\?([\w.:-]+)(?:\*[\w-]*)?\?([bq])\?([^?]*)\?=", re.IGNORECASE)
+WORD = re.compile(rb"=\?([\w.:-]+)(?:\*[\w-]*)?\?([bq])\?((?:[^?]*+\?){0,9}?[^?]*+)\?=", re.IGNORECASE)
 PARAMETER = re.compile(
     rb"""[;\s]([\w-]{1,40})(?:\*(\d{1,4}))?(\*)?\s*=\s*(?:"((?:\\.|[^"\\])*+)"?|((?:(?!\s[\w*-]+=)[^;])*))"""
 )

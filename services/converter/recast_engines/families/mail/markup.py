@@ -6,7 +6,7 @@ from functools import partial
 import nh3
 from lxml import etree
 
-from recast_engines.families.mail import charsets, styles
+from recast_engines.families.mail import charsets, sizes, styles
 from recast_engines.families.mail.model import Html
 from recast_engines.families.mail.pictures import Pictures, absolute
 from recast_engines.shared.hidden import html as hiding
@@ -21,6 +21,11 @@ TAG = re.compile(r"<([A-Za-z][\w-]*)")
 ATTRIBUTE = re.compile(r' (?!on|srcset|popover|data-recast)([\w-]+)="')
 SCHEMES = {"http", "https", "ftp", "file", "mailto", "tel", "data"}
 BODY_COLOURS = {"bgcolor": "background-color", "text": "color"}
+WIDTH = re.compile(r"(?<![\w-])width\s*:\s*(\d{1,5})(?:\.\d*)?px", re.IGNORECASE)
+PREVIEW = ";max-height:100mm;object-fit:contain;object-position:left top"
+# Word writes a shape for Outlook alone, with the uncropped picture, and then an <img> for other programs.
+SHAPES = re.compile(r"<!--\[if gte vml 1\]>(.*?)(?:-->|\Z)(\s*<!(?:--)?\[if !vml\])?", re.DOTALL)
+SHAPE_PICTURE = re.compile(r"""\ssrc=["'](cid:[^"']+)""")
 MOST_SHEETS = 200  # they may import one another in a ring
 SECONDS_PER_CHARACTER = 3e-6
 
@@ -30,6 +35,7 @@ class Piece:
         self._id, self._pictures, self._task = id, pictures, task
         self._sheets_left = MOST_SHEETS
         task.extend_budget(len(body.markup) * SECONDS_PER_CHARACTER)
+        pictures.prefer(body.files)
         root = hiding.parse(body.markup)
         self._base = absolute(next(iter(root.xpath("//base/@href")), ""), body.base)
         self.css = "".join(self._own_sheet(element) for element in root.iter("style", "link"))
@@ -37,6 +43,7 @@ class Piece:
             inner = etree.SubElement(root, "body")
         self._style_body(inner)
         self._rewrite_addresses(root, _undisplayed(root) if hiding.may_hide(body.markup) else set())
+        self._pass_over_twins(body.markup)
         for element in root.iter(*AS_PRE):
             element.tag = "pre"
         root.tag, inner.tag = styles.ROOTS["html"], styles.ROOTS["body"]
@@ -75,6 +82,20 @@ class Piece:
             css.append(f'background-image:url("{picture}")')
         body.set("style", ";".join([*css, body.get("style", "")]))
 
+    def _pass_over_twins(self, markup: str) -> None:
+        for shapes, has_twin in SHAPES.findall(markup):
+            addresses = SHAPE_PICTURE.findall(shapes) if has_twin else ()
+            self._pictures.shown.update(filter(None, (self._pictures.find(each, "") for each in addresses)))
+
+    def _set_apart(self, picture: Element) -> None:
+        style, address = picture.get("style", ""), picture.get("src", "")
+        width = WIDTH.search(style) or re.fullmatch(r"(\d{1,5})(?:px)?", picture.get("width", ""))
+        if file := self._pictures.set_apart(address, self._base, int(width[1]) if width else None):
+            if sizes.is_photo(file.content):
+                picture.set("style", style + PREVIEW)
+            if path := self._pictures.path(file, shown=True):
+                picture.set("src", path)
+
     def _rewrite_addresses(self, root: Element, undisplayed: set[Element]) -> None:
         for element in root.iter("*"):
             address = partial(self._address, base=self._base, shown=element not in undisplayed)
@@ -82,6 +103,16 @@ class Piece:
                 if not self._pictures.find(element.get("src", ""), self._base):  # which is an attachment
                     self._task.warn("link_blocked", "The mail has a frame, which was not loaded.")
                 continue
+            if (
+                element.tag == "object"
+                and (data := element.get("data", ""))[:4] == "cid:"
+                and not len(element)
+            ):
+                element.attrib.clear()  # Apple Mail marks an attachment's place so
+                element.tag = "img"
+                element.set("src", data)
+            if element.tag == "img" and element not in undisplayed:
+                self._set_apart(element)
             if "url(" in (style := element.get("style", "")).lower():
                 element.set("style", styles.with_addresses(style, address))
             for name in ("src", "background") if element.tag != "script" else ():

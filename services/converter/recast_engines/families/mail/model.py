@@ -2,11 +2,13 @@
 
 import mimetypes
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from recast import formats
 from recast.errors import ErrorCode, RequestError
+from recast_engines.shared.hidden.rule import Hidden
 
 Fields = list[tuple[str, str]]  # labels and their values; an empty value is not shown
 
@@ -21,6 +23,15 @@ LONGEST_NAME = 200
 SIGNED = ("Signed", "Yes; the signature was not checked")
 
 
+@dataclass(eq=False)
+class File:
+    name: str
+    content: bytes = b""
+    id: str = ""  # a body may show it by this, or by its location
+    location: str = ""
+    problem: RequestError | None = None  # why its content cannot be had
+
+
 class Text(NamedTuple):
     text: str
     flowed: bool = False  # RFC 3676
@@ -30,6 +41,9 @@ class Text(NamedTuple):
 class Html(NamedTuple):
     markup: str
     base: str = ""  # the address that its relative ones start from
+    files: Sequence[File] = ()  # those that came with it, whose ids another body's may have too
+    hidden: Mapping[Hidden, bool] = {}  # what the markup leaves out, and whether `revealed` has that
+    revealed: str = ""
 
 
 class Card(NamedTuple):
@@ -38,16 +52,7 @@ class Card(NamedTuple):
     fields: Fields
 
 
-Body = Text | Html | Card
-
-
-@dataclass(eq=False)
-class File:
-    name: str
-    content: bytes = b""
-    id: str = ""  # a body may show it by this, or by its location
-    location: str = ""
-    problem: RequestError | None = None  # why its content cannot be had
+Body = Text | Html | Card | File  # a file among the bodies is named at that place
 
 
 @dataclass

@@ -9,7 +9,7 @@ from recast_engines.families.mail.model import UNPRINTABLE, Text
 
 LINE_END = re.compile(r"\r*\n|[\r\f\v]")
 PARAGRAPH = '<p style="white-space:pre-wrap">'  # the reader of text sees only an element's own style
-DEEPEST_QUOTE = 12  # more would leave no room for the text
+DEEPEST_QUOTE = 12  # no reader tells more levels apart
 
 
 def to_html(body: Text) -> str:

@@ -86,5 +86,5 @@ def _body(item: Properties, task: Task) -> list[Body]:
                 "content_dropped", "The mail's formatted body is damaged; only its plain text is shown."
             )
         elif not text or not rtf.is_from_text(source):
-            return [Html(rtf.to_html(source, task))]
+            return [rtf.to_html(source, task)]
     return [Text(text)] if text else []

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from html import escape
 
 from recast_engines.families.mail import charsets
+from recast_engines.families.mail.model import Html
 from recast_engines.shared import rtf, symbol_fonts
+from recast_engines.shared.hidden.rule import Hidden
 from recast_engines.task import Task
 
 TOKEN = re.compile(
@@ -30,6 +32,7 @@ UNSEEN = ("fonttbl", "colortbl", "stylesheet", "info", "header", "footer", "nons
 # A group that is marked with \* is passed over, but for these.
 SEEN = ("htmltag", "fldinst", "shppict", "nesttableprops")
 LOOKS = {"b": "b", "i": "i", "ul": "u", "strike": "s", "super": "sup", "sub": "sub"}
+HIDING = {"v": Hidden.TEXT, "deleted": Hidden.DELETED_TEXT, "mvf": Hidden.DELETED_TEXT}
 ALIGNMENTS = {"qc": "center", "qr": "right", "qj": "justify", "ql": ""}
 
 
@@ -41,7 +44,7 @@ class Group:
     fallback: int = 1  # how many characters follow a Unicode one, for readers that know none
     is_tag: bool = False
     only_rtf: bool = False
-    hidden: bool = False
+    hidden: frozenset[Hidden] = frozenset()
     looks: frozenset[str] = frozenset()
     colour: int = 0
     size: int = 0
@@ -52,10 +55,21 @@ def is_from_text(source: bytes) -> bool:
     return rb"\fromtext" in source[:200]
 
 
-def to_html(source: bytes, task: Task) -> str:
-    events = _Reader(source, task).events()
-    wraps_html = rb"\fromhtml" in source[:200]
-    html = "".join(_wrapped(events)) if wraps_html else _Writer(source, task).html(events)
+def to_html(source: bytes, task: Task) -> Html:
+    reader = _Reader(source, task)
+    if rb"\fromhtml" in source[:200]:
+        return Html(_paired("".join(_wrapped(reader.events()))))
+    writer = _Writer(source, task)
+    markup, hidden = writer.html(reader.events(), reveals=False), writer.hidden
+    revealed = _Writer(source, task).html(reader.events(), reveals=True) if hidden else ""
+    if rb"\annotation" in source:
+        hidden[Hidden.COMMENTS] = False
+    if rb"\shptxt" in source:
+        task.warn("content_dropped", "A text box in the mail's body could not be drawn.")
+    return Html(_paired(markup), hidden=hidden, revealed=_paired(revealed))
+
+
+def _paired(html: str) -> str:
     return html.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # RTF has surrogate pairs
 
 
@@ -125,14 +139,14 @@ class _Reader:
                 group.is_tag = True
             case "htmlrtf":
                 group.only_rtf = bool(number)
-            case "v" | "deleted":
-                group.hidden = bool(number)
+            case _ if word in HIDING:
+                group.hidden = group.hidden | {HIDING[word]} if number else group.hidden - {HIDING[word]}
             case "cf":
                 group.colour = number
             case "fs":
                 group.size = number
             case "plain":
-                group.looks, group.colour, group.size, group.hidden = frozenset(), 0, 0, False
+                group.looks, group.colour, group.size, group.hidden = frozenset(), 0, 0, frozenset()
                 group.font = self._usual_font
             case "ulnone" | "nosupersub":
                 group.looks -= {"u"} if word == "ulnone" else {"sup", "sub"}
@@ -160,11 +174,17 @@ class _Writer:
         self._colours = [b",".join(parts).decode() for parts in COLOUR.findall(_table(source, b"colortbl"))]
         self._blocks, self._runs, self._cell, self._row = list[str](), list[str](), list[str](), list[str]()
         self._alignment, self._in_table = "", False
+        self.hidden: dict[Hidden, bool] = {}  # what it met, and whether that can be revealed
 
-    def html(self, events: Iterator[Event]) -> str:
+    def html(self, events: Iterator[Event], *, reveals: bool) -> str:
         for word, content, group in events:
-            if group.hidden and (content or word in BREAKS):
+            if group.hidden and word == "pict":  # the attachments, which it might join, are for every output
+                self.hidden[Hidden.OBJECTS] = False
                 continue
+            if group.hidden and (content or word in BREAKS):
+                self.hidden |= dict.fromkeys(group.hidden if content.strip() else (), True)
+                if not reveals:
+                    continue
             if isinstance(content, bytes):
                 self._runs.append(self._picture(content))
             elif content:

@@ -26,7 +26,6 @@ ATTRIBUTES = {0x8004: item.SUBJECT, 0x8008: item.CLASS, 0x800C: item.TEXT, 0x800
               0x8010: item.SHORT_NAME}  # fmt: skip
 OF_ATTACHMENT, MANY, GUID_BYTES = 2, 0x1000, 16
 SIZES = {0x05: 8, 0x06: 8, 0x07: 8, 0x14: 8, 0x40: 8, 0x48: 16}  # the other fixed types take 4 bytes
-AS_MAIL = b"MIME-Version: 1.0\nContent-Type: application/ms-tnef\n\n"
 
 
 class Stream(io.BytesIO):
@@ -64,6 +63,8 @@ def read(data: bytes, task: Task) -> Mail | None:
                 recipients += (_read_list(rows, Properties(task)) for _ in range(rows.number()))
     except EOFError:
         return None
+    if not own.values and not attachments:
+        return None
     for each in *recipients, *attachments:
         each.charset = own.charset
     return item.to_mail(own, recipients, [_file(each, task) for each in attachments], task)
@@ -86,7 +87,7 @@ def _read_list(stream: Stream, properties: Properties) -> Properties:
 def _file(attachment: Properties, task: Task) -> File:
     file = item.to_file(attachment)
     if file.content.startswith(TNEF):
-        return File(model.mail_name(attachment.text(item.DISPLAY_NAME), "eml"), AS_MAIL + file.content)
+        return File(model.mail_name(attachment.text(item.DISPLAY_NAME), "tnef"), file.content)
     if file.content and attachment.values[item.DATA][0] == OBJECT:
         with suppress(RequestError):  # as a part it is left out, with the reason
             return objects.unwrapped(file, compound.read(io.BytesIO(file.content), task))
