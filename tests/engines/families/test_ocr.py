@@ -9,7 +9,7 @@ import pikepdf.pdfa
 import pypdfium2
 import pytest
 import pyvips
-from PIL import Image, ImageChops, ImageCms, ImageDraw, ImageOps
+from PIL import Image, ImageChops, ImageCms, ImageDraw, ImageFont, ImageOps
 
 from recast.messages.limits import Limits
 from recast.messages.output import Output
@@ -275,3 +275,11 @@ def test_a_long_scan_is_heavy_and_the_limits_hold(convert):
         convert(scanned([WHOLE_PAGE], S=huge), SEARCHABLE)
     with Engines(Limits(pages=1)) as engines, refused("limit_exceeded", "pages"):
         convert(scanned([WHOLE_PAGE] * 2), SEARCHABLE, using=engines)
+
+
+def test_the_stems_of_large_letters_are_not_taken_for_rules(convert):
+    text = "\n".join(f"Invoice line {number} total 1,234.50" for number in range(2, 8))
+    page, font = Image.new("L", (1500, 1100), 255), ImageFont.truetype("DejaVuSans.ttf", 86)
+    ImageDraw.Draw(page).text((40, 40), text, font=font, spacing=90)
+    result = convert(saved(page), {"format": "txt", "language": "eng"})
+    assert result.files[0][0].read_text().split() == text.split()

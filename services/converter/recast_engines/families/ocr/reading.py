@@ -31,6 +31,7 @@ MOST_READINGS = 4
 FEW_LINES = 4
 CLEARLY = 2  # see `Lie.sideways`
 SMALLEST_SIZE, GOOD_SIZE = 15, 28  # of a line, in pixels
+LARGEST_SIZE = 60  # Tesseract takes the stems of larger letters for the rules of a table, and wipes them out
 SIGN_PIXELS = 900  # along the longer side, for letters too large or too few to be found as a page's
 
 
@@ -94,6 +95,12 @@ class Reader:
         elif (size := median(line.size for line in latest.lines)) < SMALLEST_SIZE and self._most_zoom > 1.3:
             self._rescale(min(GOOD_SIZE / size, self._most_zoom))
             latest = self._read(way)
+        elif size > LARGEST_SIZE and len(latest.lines) > FEW_LINES:
+            self._rescale(GOOD_SIZE * 1.5 / size)
+            if solid_letters((smaller := self._read(way)).lines) > solid_letters(latest.lines):
+                latest = smaller
+            else:  # it has small print too
+                self._page, self._zoom, self._picture = page, 1.0, latest.picture
         elif (len(latest.lines) <= FEW_LINES and pictures.is_mostly_paper(page)) or are_cut(latest.lines):
             self._mode = BLOCK  # or some of them are lost, with no sign of it
             if solid_letters((block := self._read(way)).lines) > solid_letters(latest.lines) * 1.1:
