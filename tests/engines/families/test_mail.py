@@ -258,6 +258,8 @@ def test_wrapped_mail_is_opened_and_encrypted_mail_is_refused(read):
     text, said = read(eml(multipart("mixed", HELLO, winmail)))
     once_in_order(text, "a.txt (5 bytes)", "Hello", "Filed")
     assert not said
+    with refused("corrupt_input"):
+        read(mails.saying("tnef", "Hello")[:-9], "winmail.dat")
 
     sealed = eml(multipart("encrypted", part("application/pgp-encrypted", "Version: 1")))
     for mail in sealed, eml(encoded("application/pkcs7-mime", b"\x30\x80")):

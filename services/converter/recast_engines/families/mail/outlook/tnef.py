@@ -63,7 +63,7 @@ def read(data: bytes, task: Task) -> Mail | None:
                 recipients += (_read_list(rows, Properties(task)) for _ in range(rows.number()))
     except EOFError:
         return None
-    if not own.values and not attachments:
+    if head.strip(b"\0\r\n") or not (own.values or attachments):  # some programs end it with a line break
         return None
     for each in *recipients, *attachments:
         each.charset = own.charset
