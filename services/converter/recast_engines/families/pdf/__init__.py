@@ -2,18 +2,22 @@
 
 import shutil
 from contextlib import closing
-from typing import NamedTuple
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
 
 import pypdfium2
 from pypdfium2 import raw
 
 from recast.errors import RequestError
-from recast_engines.families.pdf import annotation_text, damage, rendering, text, views
+from recast_engines.families.pdf import annotation_text, damage, views
 from recast_engines.families.pdf.source import Source
-from recast_engines.shared import pages, pictures
+from recast_engines.shared import pages
 from recast_engines.shared.hidden import rule
 from recast_engines.shared.hidden.pdf import HiddenText
 from recast_engines.task import MEGA, Target, Task, corrupt
+
+if TYPE_CHECKING:
+    from recast_engines.families.pdf.rendering import Picture
 
 DEFAULT_DPI = 150
 POINTS_PER_INCH = 72
@@ -25,7 +29,13 @@ class Work(NamedTuple):
     target: Target
     source: Source  # as this target should show it
     numbers: list[int]
-    pictures: list[rendering.Picture]
+    pictures: list["Picture"]
+
+
+def warm() -> None:
+    """A worker that is started for one task loads only the half that it needs."""
+    for half in "rendering", "text":
+        import_module(f"{__name__}.{half}")
 
 
 def convert(task: Task) -> None:
@@ -46,6 +56,8 @@ def convert(task: Task) -> None:
             if work.pictures:
                 _write_images(work, task)
             elif work.target.format in rule.TEXT:
+                from recast_engines.families.pdf import text
+
                 text.write(work.source, work.numbers, work.target, task)
             else:
                 _write_pdf(work, original, task)
@@ -61,8 +73,10 @@ def _plan(source: Source, target: Target, task: Task) -> Work:
         raise corrupt("pdf")
     if not task.inputs[0].converted:
         source = views.for_target(source, numbers, target)
-    if target.format not in pictures.SAVE_OPTIONS:
+    if target.format == "pdf" or target.format in rule.TEXT:
         return Work(target, source, numbers, [])
+    from recast_engines.families.pdf import rendering
+
     wanted = []
     for number, size in zip(numbers, source.sizes(numbers), strict=True):
         width, height = _pixels(size, target, task)
@@ -88,6 +102,8 @@ def _probe(works: list[Work], task: Task) -> None:
 
 
 def _pixels(size: tuple[float, float], target: Target, task: Task) -> tuple[int, int]:
+    from recast_engines.shared import pictures
+
     options = target.options
     per_point = (options.dpi or DEFAULT_DPI) / POINTS_PER_INCH
     width, height = (max(1, points * per_point) for points in size)
@@ -96,6 +112,8 @@ def _pixels(size: tuple[float, float], target: Target, task: Task) -> tuple[int,
 
 
 def _write_images(work: Work, task: Task) -> None:
+    from recast_engines.families.pdf import rendering
+
     target, source = work.target, work.source
     rendering.write(work.pictures, target.options.quality, source.document, source.reopen)
     if task.inputs[0].converted or not rule.keeps(rule.Hidden.TEXT, target):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from recast_engines.families.pdf.reading.calls import Four
 from recast_engines.shared.hidden.pdf import COMMENTED, Handle, annotation_kind, look_kind
 from recast_engines.shared.hidden.rule import Hidden
+from recast_engines.shared.pdf_calls import Four
 
 CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)

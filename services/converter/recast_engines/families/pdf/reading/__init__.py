@@ -1,6 +1,6 @@
 """A PDF's pages as structure. A PDF says only where each character is drawn, so the rest is inferred.
 
-sheets       what PDFium tells of a page, through `characters`, `words`, `faces`, `drawing` and `calls`
+sheets       what PDFium tells of a page, through `characters`, `words`, `faces` and `drawing`
 layout       a page in order, through `lines`, `margins`, `columns`, `prose`, `footnotes` and `scripts`
 continued    a table or a word that goes on over the end of a page
 recognised   what the lines of a scan need first
@@ -31,13 +31,14 @@ from recast_engines.shared.structure.blocks import (
     Table,
 )
 
-HELD_BYTES = 1_000_000  # of drafts; the rest wait in a file
+HELD_PAGES = 50  # the drafts of the rest wait in a file
 
 
 def pages(sheets: Iterable[Sheet], document: pypdfium2.PdfDocument) -> Iterator[tuple[int, Iterator[Block]]]:
     """The number and the blocks of each."""
     headings, dictionary, numbers = Headings(document), Dictionary(), []
-    with tempfile.SpooledTemporaryFile(HELD_BYTES) as held:
+    held: list[list[Draft]] = []
+    with tempfile.TemporaryFile() as file:
         for sheet, drafts in layout.pages(sheets):
             passages = [draft for draft in drafts if isinstance(draft, Passage)]
             for passage in passages:
@@ -45,12 +46,15 @@ def pages(sheets: Iterable[Sheet], document: pypdfium2.PdfDocument) -> Iterator[
             for grid in sheet.grids:
                 headings.learn_table(grid.size)
             dictionary.learn(" ".join([passage.text for passage in passages]))
-            pickle.dump(drafts, held)
+            if len(held) < HELD_PAGES:
+                held.append(drafts)
+            else:
+                pickle.dump(drafts, file)
             numbers.append(sheet.number)
         headings.settle()
-        held.seek(0)
+        file.seek(0)
         for number in numbers:
-            drafts = [_mended(draft, dictionary) for draft in pickle.load(held)]
+            drafts = [_mended(draft, dictionary) for draft in (held.pop(0) if held else pickle.load(file))]
             yield number, lists.blocks([_ranked(draft, headings, number) for draft in drafts])
 
 

@@ -79,23 +79,22 @@ def _end(rows: list[Row], start: int) -> int:
     end, fullest = start + 1, rows[start]
     for at in range(start + 1, len(rows)):
         row, last = rows[at], rows[at - 1]
-        size, gap = row[0].size, row[0].top - max(piece.bottom for piece in last)
+        size, gap = row[0].size, row[0].top - max([piece.bottom for piece in last])
         if row[0].table or gap > size * 3 or at - end > 6 or size > fullest[0].size * 1.25:
             break
-        covered = [
-            sum(piece.left < other.right and other.left < piece.right for other in fullest) for piece in row
-        ]
         if len(row) > 1:
             resumes = at > end or (at - start > 2 and gap > size * 1.2)
             if resumes and end - start > 1 and not _keeps_to(row, rows[start:end]):
                 break
             end, fullest = at + 1, max(row, fullest, key=len)
-        elif covered[0] > 1 and (covered[0] > 2 or len(fullest) < 4 or gap > size):
+            continue
+        covered = sum([row[0].left < other.right and other.left < row[0].right for other in fullest])
+        if covered > 1 and (covered > 2 or len(fullest) < 4 or gap > size):
             break
-        elif (
+        if (
             end == at
             and gap < size * 0.45
-            and covered[0] == 1
+            and covered == 1
             and (row[0].left > fullest[0].right or row[0].text[0].islower())
         ):
             end = at + 1  # the rest of a cell
@@ -165,7 +164,7 @@ def _is_table(rows: list[Row], columns: list[Column]) -> bool:
         if len(met := _met(piece, columns)) == 1:
             by_column[met[0]].append(piece)
     last = len(columns) - 1
-    lined_up = [_lined_up(held, size * 0.25, inner=(at > 0, at < last)) for at, held in by_column.items()]
+    lined_up = (_lined_up(held, size * 0.25, inner=(at > 0, at < last)) for at, held in by_column.items())
     inner = [_lined_up(held, size * 0.25, inner=(True, True)) for held in by_column.values()]
     return sum(inner) >= len(pieces) * 0.6 and (len(full) > 3 or sum(lined_up) >= len(pieces) * 0.4)
 
@@ -179,7 +178,7 @@ def _lined_up(pieces: list[Piece], slack: float, inner: tuple[bool, bool]) -> in
     """How many share an edge or a middle with another. Justified lines share their outer edges too."""
     edges = [[(piece.left + piece.right) / 2 for piece in pieces]]
     edges += [[piece.left for piece in pieces]] * inner[0] + [[piece.right for piece in pieces]] * inner[1]
-    most = max(sum(b - a <= slack for a, b in pairwise(sorted(places))) for places in edges)
+    most = max([sum([b - a <= slack for a, b in pairwise(sorted(places))]) for places in edges])
     return most + bool(most)
 
 
@@ -210,7 +209,9 @@ def _table(rows: list[Row], columns: list[Column], borders: list[Box], leftwards
     text = [[((_met(piece, columns) or [0])[0], piece) for piece in row] for row in rows]
     places: dict[Place, list[Piece]] = {}
     for number, record in enumerate(cells.records(text, heights)):
-        held = [[piece for at, piece in record if at == column] for column in range(len(columns))]
+        held: list[list[Piece]] = [[] for _ in columns]
+        for at, piece in record:
+            held[at].append(piece)
         places |= {Place(number, column): pieces for column, pieces in enumerate(held)}
     table = cells.table(places, columns, first.size, leftwards, level)
     return Piece([], left, first.top, right, rows[-1][0].bottom, first.base, first.size, first.order, table)

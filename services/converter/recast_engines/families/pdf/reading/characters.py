@@ -5,13 +5,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from itertools import repeat
 
 import pypdfium2
 from pypdfium2 import raw
 
-from recast_engines.families.pdf.reading import calls
-from recast_engines.shared import symbol_fonts
+from recast_engines.shared import pdf_calls, symbol_fonts
 
 CUT = "\uffff"  # which is no character
 UNKNOWN = "\ufffd"
@@ -35,10 +33,10 @@ MARK = re.compile("[\u0300-\u036f]")
 
 def read(text: pypdfium2.PdfTextPage, cut: set[int]) -> str:
     """With `CUT` for what is not to be read, and `UNKNOWN` for what has no meaning."""
-    handle, count = calls.address(text.raw), text.count_chars()
+    handle, count = pdf_calls.address(text.raw), text.count_chars()
     whole: str = text.get_text_range(errors="replace") if count > 0 else ""
     if len(whole) != count:
-        codes = map(calls.code_of, repeat(handle), range(count))
+        codes = pdf_calls.codes(handle, range(count))
         whole = "".join([chr(code) if code < 0x110000 else UNKNOWN for code in codes])
     whole = MEANINGLESS.sub(lambda at: "-" if raw.FPDFText_IsHyphen(text, at.start()) else UNKNOWN, whole)
     accents = [found.start() for found in ACCENT.finditer(whole)]
@@ -56,13 +54,13 @@ def read(text: pypdfium2.PdfTextPage, cut: set[int]) -> str:
 
 def without_strays(text: pypdfium2.PdfTextPage, whole: str) -> tuple[str, dict[int, str]]:
     """PDFium may list a raised Thai mark far behind its letter. Gives those by the index that they follow."""
-    handle, letters = calls.address(text.raw), list(whole)
+    handle, letters = pdf_calls.address(text.raw), list(whole)
     strays: defaultdict[int, str] = defaultdict(str)
     for index in (at for found in TONES.finditer(whole) for at in range(*found.span()) if at):
-        if calls.object_of(handle, index) == calls.object_of(handle, index - 1) and letters[index - 1] != CUT:
+        if _continues_a_run(handle, index) and letters[index - 1] != CUT:
             continue
         near = [at for at in range(max(index - LONGEST_LINE, 0), index) if whole[at].isalpha()]
-        (_, top, x, bottom), *boxes = calls.boxes(handle, [index, *near])
+        (_, top, x, bottom), *boxes = pdf_calls.boxes(handle, [index, *near])
         under = [
             (abs(right - x), at)
             for at, (left, high, right, low) in zip(near, boxes, strict=True)
@@ -96,13 +94,18 @@ def symbols(family: str) -> dict[int, str]:
     return {code: symbol for code, symbol in symbol_fonts.table(family).items() if code >= least}
 
 
+def _continues_a_run(handle: int, index: int) -> bool:
+    before, own = pdf_calls.objects(handle, [index - 1, index])
+    return bool(before == own)
+
+
 def _shadows(handle: int, whole: str) -> Iterator[int]:
     """Letters that are drawn twice, a little apart, for a shadow or to look bold."""
     seconds = [found.end() for found in re.finditer(r"(\S)(?=\1)", whole)]
-    boxes = calls.boxes(handle, [index - 1 for index in seconds]), calls.boxes(handle, seconds)
+    boxes = pdf_calls.boxes(handle, [index - 1 for index in seconds]), pdf_calls.boxes(handle, seconds)
     for index, (left, top, right, bottom), other in zip(seconds, *boxes, strict=True):
         over = abs(other[0] - left) < (right - left) * 0.6 and abs(other[1] - top) < (top - bottom) * 0.2
-        if over and calls.object_of(handle, index) != calls.object_of(handle, index - 1):
+        if over and not _continues_a_run(handle, index):
             yield index
 
 

@@ -1,8 +1,10 @@
 """The order in which the parts of a page are read."""
 
+from bisect import bisect, bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from recast_engines.families.pdf.reading import lines
@@ -14,6 +16,7 @@ MOST_TRIED = 12  # gutters in a part of a page
 MOST_FOLLOWED = 60  # at a time
 DEEPEST = 12
 FAR = 1e9
+TOP, BOTTOM = attrgetter("top"), attrgetter("bottom")
 
 
 class Gutter(NamedTuple):
@@ -62,7 +65,8 @@ def _gutters(rows: list[Row], narrowest: float) -> list[Gutter]:
         for piece in row:
             if piece.left - right >= narrowest:
                 gaps.append((right, piece.left))
-            right = max(right, piece.right)
+            if piece.right > right:
+                right = piece.right
         gaps += [(right, FAR)] if row else []
         following: dict[tuple[float, float], int] = {}
         for (left, right), first in running.items():
@@ -75,7 +79,9 @@ def _gutters(rows: list[Row], narrowest: float) -> list[Gutter]:
                 found.append(Gutter(left, right, first, number))
         for gap in gaps:
             following.setdefault(gap, number)
-        running = dict(islice(following.items(), MOST_FOLLOWED))
+        running = (
+            dict(islice(following.items(), MOST_FOLLOWED)) if len(following) > MOST_FOLLOWED else following
+        )
     longest = {(gutter.end, round(gutter.right)): gutter for gutter in reversed(found)}
     return sorted(
         longest.values(), key=lambda gutter: (gutter.first - gutter.end, gutter.left - gutter.right)
@@ -112,7 +118,7 @@ def _extent(rows: list[Row], gutter: Gutter, size: float) -> tuple[int, int]:
         return first, end
     orders = [piece.order for at in right for piece in rows[at] if piece.left > gutter.left]
     latest = max(orders)
-    lowest = max(piece.bottom for at in right for piece in rows[at])
+    lowest = max([piece.bottom for at in right for piece in rows[at]])
     left_first = rows[left[0]][0].order < min(orders)
     for at in range(right[-1] + 1, end):
         order, gap = rows[at][0].order, rows[at][0].top - max(lowest, rows[at - 1][0].bottom)
@@ -120,7 +126,7 @@ def _extent(rows: list[Row], gutter: Gutter, size: float) -> tuple[int, int]:
             end = at
             break
     for at in range(right[0], left[0], -1) if left_first else ():  # above the right column's start
-        if rows[at][0].top - max(piece.bottom for piece in rows[at - 1]) > size * 0.7:
+        if rows[at][0].top - max(map(BOTTOM, rows[at - 1])) > size * 0.7:
             return at, end
     for at in range(left[0], first, -1):  # above the left column's start
         if rows[at - 1][0].order < rows[left[0]][0].order and rows[at][0].top - rows[at - 1][0].bottom > size:
@@ -130,25 +136,22 @@ def _extent(rows: list[Row], gutter: Gutter, size: float) -> tuple[int, int]:
 
 def _are_columns(left: list[Piece], right: list[Piece], size: float, scanned: bool) -> bool:
     """And not the two halves of a table, or labels and what they label."""
-    if min(max(p.bottom for p in side) for side in (left, right)) <= max(
-        min(p.top for p in side) for side in (left, right)
-    ):
+    if min(max(map(BOTTOM, left)), max(map(BOTTOM, right))) <= max(min(map(TOP, left)), min(map(TOP, right))):
         return False
     drawn = sorted([(piece.order, 0) for piece in left] + [(piece.order, 1) for piece in right])
-    changes = sum(a[1] != b[1] for a, b in pairwise(drawn))
+    changes = sum([a[1] != b[1] for a, b in pairwise(drawn)])
     if changes > 12 and not all(_has_long_lines(side, size) for side in (left, right)):
         return False
     sides = lines.rows(left), lines.rows(right)
     fewest = min(map(len, sides))
     prose = _is_prose(sides[0], size, at=-1), _is_prose(sides[1], size, at=0)
-    level = sum(any(abs(a[0].base - b[0].base) < 1.5 for b in sides[1]) for a in sides[0]) / fewest
+    level = _count_level(*sides, 1.5) / fewest
     labels = all(lines.LABEL.fullmatch(p.text) or lines.SECTION.fullmatch(p.text) for p in left)
     if labels or (fewest == 1 and level):
         return False
     if fewest > 2 and not any(piece.table for piece in left + right):
         # OCR reads a table column by column, and some programs draw one so, whatever cells are empty.
-        beside = sum(any(abs(a[0].base - b[0].base) < size * 0.7 for b in sides[1]) for a in sides[0])
-        loose = scanned and beside >= fewest * 0.9 and not any(prose)
+        loose = scanned and _count_level(*sides, size * 0.7) >= fewest * 0.9 and not any(prose)
         if loose or (level > 0.9 and _are_figures(right) and (scanned or not any(prose))):
             return False
     if changes <= 2 or changes * 6 <= fewest:  # one side was drawn, and then the other
@@ -157,6 +160,12 @@ def _are_columns(left: list[Piece], right: list[Piece], size: float, scanned: bo
         tabular = level > 0.9 and fewest > 2 and (max(map(len, sides)) <= fewest + 1)
         return not (tabular and (_has_numbers(left + right) or len(left) + len(right) > fewest * 2.5))
     return all(prose) and (changes >= fewest * 1.5 or level < 0.5 or fewest > changes * 3)
+
+
+def _count_level(left: list[Row], right: list[Row], slack: float) -> int:
+    """How many rows on the left have one beside them on the right."""
+    bases, own = sorted([row[0].base for row in right]), [row[0].base for row in left]
+    return sum([bisect(bases, base - slack) < bisect_left(bases, base + slack) for base in own])
 
 
 def _has_long_lines(pieces: list[Piece], size: float) -> bool:

@@ -5,12 +5,11 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import repeat
 from typing import NamedTuple
 
 from pypdfium2 import raw
 
-from recast_engines.families.pdf.reading import calls
+from recast_engines.shared import pdf_calls
 from recast_engines.shared.structure.blocks import BOLD, CODE, ITALIC
 
 NAMED = {
@@ -39,40 +38,41 @@ class Face(NamedTuple):
 class Faces:
     def __init__(self, text: int) -> None:
         self._text = text
+        self._fonts: dict[int, tuple[str, int]] = {}
         self._by_object: dict[int, Face] = {}
-        self._by_look: dict[tuple[int, float, calls.Four, int], Face] = {}
+        self._by_look: dict[tuple[int, float, pdf_calls.Four, int], Face] = {}
 
     def at(self, indexes: Sequence[int]) -> list[Face]:
-        things = list(map(calls.object_of, repeat(self._text), indexes))
+        things = pdf_calls.objects(self._text, indexes)
         known = self._by_object
         new = {thing: index for thing, index in zip(things, indexes, strict=True) if thing not in known}
         places = list(new.values())
         looks = zip(
-            map(calls.font_of, new),
-            map(calls.size_of, repeat(self._text), places),
-            calls.matrices(self._text, places),
-            map(calls.mode_of, new),
+            pdf_calls.fonts(new),
+            pdf_calls.sizes(self._text, places),
+            pdf_calls.turns(self._text, places),
+            pdf_calls.modes(new),
             strict=True,
         )
         for thing, index, look in zip(new, places, looks, strict=True):
             known[thing] = self._by_look.get(look) or self._by_look.setdefault(look, self._face(index, *look))
-        return [known[thing] for thing in things]
+        return list(map(known.__getitem__, things))
 
     def met(self) -> Iterable[Face]:
         return self._by_look.values()
 
-    def _face(self, index: int, font: int, size: float, matrix: calls.Four, mode: int) -> Face:
+    def _face(self, index: int, font: int, size: float, matrix: pdf_calls.Four, mode: int) -> Face:
         a, b, c, d = matrix if size >= 0 else (-part for part in matrix)
         across = math.hypot(a, b) or 1
         height = abs(a * d - b * c) / across
-        name, style = _font(font)
+        name, style = self._fonts.get(font) or self._fonts.setdefault(font, _font(font))
         if abs(a * c + b * d) / across > height * 0.15:
             style |= ITALIC
         if mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE:
             style |= BOLD
         size, angle = abs(size) * height, math.degrees(math.atan2(b, a))
         if not name or size < 2:  # a font that the file draws itself has a scale of its own
-            [(left, top, right, bottom)] = calls.boxes(self._text, [index])
+            [(left, top, right, bottom)] = pdf_calls.boxes(self._text, [index])
             if not 0.1 < (drawn := max(top - bottom, right - left)) / (size or 1e-9) < 2:
                 size = drawn * 1.3
         quarter = round(angle / 90) * 90

@@ -33,19 +33,20 @@ def rows(parts: list[Piece]) -> list[Row]:
     found: list[Row] = []
     top = bottom = 0.0
     for piece in sorted(parts, key=lambda piece: piece.top if piece.table else piece.base - piece.size * 0.4):
-        height = piece.bottom - piece.top
-        shared = min(bottom, piece.bottom) - max(top, piece.top)
-        level = (
-            found and shared > min(height, bottom - top) * 0.55 and not (piece.table or found[-1][0].table)
-        )
+        high, low = piece.top, piece.bottom
+        height, tallest = low - high, bottom - top
+        # Calls of `min` and `max` would take much of the time of this loop.
+        shared = (low if low < bottom else bottom) - (high if high > top else top)
+        overlaps = shared > (height if height < tallest else tallest) * 0.55
+        level = overlaps and found and not (piece.table or found[-1][0].table)
         sloping = level and piece.base - found[-1][0].base > piece.size * 0.8
         if level and not (sloping and any(_stacked(piece, other) for other in found[-1])):
             found[-1].append(piece)
-            if height <= bottom - top:
+            if height <= tallest:
                 continue
         else:
             found.append([piece])
-        top, bottom = piece.top, piece.bottom
+        top, bottom = high, low
     for row in found:
         row.sort(key=LEFT)
     return found

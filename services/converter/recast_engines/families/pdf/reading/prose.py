@@ -96,14 +96,15 @@ def run_on(spans: list[Span], more: list[Span]) -> list[Span]:
 def _line(piece: Piece, setting: Setting) -> Line:
     leftwards = scripts.runs_leftwards(piece.text, likely=setting.leftwards)
     spans = lines.spans(piece, leftwards=leftwards, level=setting.scanned)
-    text = "".join([span.text for span in spans])
+    text, code, bold = "", True, True
+    for span in spans:
+        text += span.text
+        if span.text != " " and not span.style & RAISED:
+            code, bold = code and span.style & CODE > 0, bold and span.style & (BOLD | CODE) > 0
     start, end = (-piece.right, -piece.left) if setting.leftwards else (piece.left, piece.right)
-    styles = [span.style for span in spans if span.text != " " and not span.style & RAISED]
     head, _, rest = text.partition(" ")
-    code = all(style & CODE for style in styles)
     label = lines.LABEL.fullmatch(head) if rest and not code else None
-    bold = not code and all(style & (BOLD | CODE) for style in styles)
-    return Line(piece, spans, text, start, end, bold, code, label)
+    return Line(piece, spans, text, start, end, bold and not code, code, label)
 
 
 def _edge(found: list[Line], setting: Setting) -> float:

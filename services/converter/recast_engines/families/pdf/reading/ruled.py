@@ -46,7 +46,8 @@ def take(sheet: Sheet, across: list[Line], down: list[Line], leftwards: bool) ->
         if len(xs) < 3 or len(ys) < 3:
             continue
         box = Box(xs[0], ys[0], xs[-1], ys[-1])
-        inside = [word for word in sheet.words if box.holds(*word.middle)]
+        level = [word for word in sheet.words if box.top <= word.base <= box.bottom + word.size]
+        inside = [word for word in level if box.holds(*word.middle)]
         owners = _cells(xs, ys, rules, bars)
         held: defaultdict[Place, list[Word]] = defaultdict(list)
         for word in inside:

@@ -28,7 +28,8 @@ class Turn(NamedTuple):
 
     def box(self, x0: float, y0: float, x1: float, y1: float) -> "Box":
         (x0, y0), (x1, y1) = self.point(x0, y0), self.point(x1, y1)
-        return Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+        left, right = (x0, x1) if x0 <= x1 else (x1, x0)
+        return Box(left, y0, right, y1) if y0 <= y1 else Box(left, y1, right, y0)
 
 
 class Box(NamedTuple):
@@ -89,10 +90,10 @@ class Piece:
     @classmethod
     def of(cls, words: list[Word]) -> "Piece":
         main = words[0]
-        if len(words) > 1:
-            sizes = sorted([word.size for word in words])
-            if sizes[0] != sizes[-1]:
+        for word in words:
+            if word.size != main.size:
                 main = _typical(words)
+                break
         base, size = main.base, main.size
         top, bottom = base - size * ASCENT, base + size * DESCENT
         return cls(words, words[0].left, top, words[-1].right, bottom, base, size, words[0].order)

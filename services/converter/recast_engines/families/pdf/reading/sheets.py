@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import pypdfium2
 
-from recast_engines.families.pdf.reading.calls import Four
 from recast_engines.families.pdf.reading.drawing import Drawing
 from recast_engines.families.pdf.reading.scripts import CLUSTERED, RIGHT_TO_LEFT
 from recast_engines.families.pdf.reading.shapes import WORD_GAP, Box, Sheet, Turn, Word, weighted_median
 from recast_engines.families.pdf.reading.words import Reader
 from recast_engines.shared.hidden.pdf import HiddenText
+from recast_engines.shared.pdf_calls import Four
 
 FIELD_SIZE = 10
 MOST_BULLETS = 150  # more are the dots of a chart

@@ -7,11 +7,12 @@ from operator import attrgetter
 
 import pypdfium2
 
-from recast_engines.families.pdf.reading import calls, characters, scripts
+from recast_engines.families.pdf.reading import characters, scripts
 from recast_engines.families.pdf.reading.characters import CUT
 from recast_engines.families.pdf.reading.faces import Faces
 from recast_engines.families.pdf.reading.scripts import CLUSTERED, RIGHT_TO_LEFT, WIDE
 from recast_engines.families.pdf.reading.shapes import LEADER, WORD_GAP, Turn, Word
+from recast_engines.shared import pdf_calls
 
 SIGNS = r"!-/:-@\[-`{-~\u2010-\u2027"
 TOKEN = re.compile(rf"[^\s0-9{SIGNS}]+|[0-9]+(?:[.,:/-][0-9]+)*|\.(?: ?\.){{7,}}|([{SIGNS}])\1*")
@@ -22,8 +23,8 @@ Range = tuple[int, int]
 
 
 class Reader:
-    def __init__(self, text: pypdfium2.PdfTextPage, cut: set[int], links: Sequence[calls.Four]) -> None:
-        self._handle = calls.address(text.raw)
+    def __init__(self, text: pypdfium2.PdfTextPage, cut: set[int], links: Sequence[pdf_calls.Four]) -> None:
+        self._handle = pdf_calls.address(text.raw)
         self._faces = Faces(self._handle)
         self.whole = characters.read(text, cut)
         self._strays: dict[int, str] = {}
@@ -47,7 +48,9 @@ class Reader:
         if 0 in self._found and WIDE.search(self.whole):
             self._found[0], downwards = scripts.part_vertical(self._found[0])
             self._found[DOWNWARDS] = sorted(self._found[DOWNWARDS] + downwards, key=attrgetter("order"))
-        ranked = sorted(self._found.items(), key=lambda each: -sum([len(word.text) for word in each[1]]))
+        ranked = list(self._found.items())
+        if len(ranked) > 1:
+            ranked.sort(key=lambda each: -sum([len(word.text) for word in each[1]]))
         return [self._level(quarter, words) for quarter, words in ranked if words]
 
     def _trimmed(self, ranges: list[Range]) -> list[Range]:
@@ -61,7 +64,7 @@ class Reader:
         whole, mixed = self.whole, []
         firsts, lasts = [start for start, _ in ranges], [end - 1 for _, end in ranges]
         faces, last_faces = self._faces.at(firsts), self._faces.at(lasts)
-        origins, boxes = calls.origins(self._handle, firsts), calls.boxes(self._handle, lasts)
+        origins, boxes = pdf_calls.origins(self._handle, firsts), pdf_calls.boxes(self._handle, lasts)
         for (start, end), face, last, (x, y), box in zip(
             ranges, faces, last_faces, origins, boxes, strict=True
         ):
@@ -93,7 +96,7 @@ class Reader:
                 self._skews[face.quarter].append(face.angle)
         return mixed
 
-    def _adapt(self, word: Word, box: calls.Four, end: int, alike: bool, quarter: int) -> bool:
+    def _adapt(self, word: Word, box: pdf_calls.Four, end: int, alike: bool, quarter: int) -> bool:
         """To its script. Gives whether it can stay whole."""
         left, _, right, _ = box
         text = word.text
@@ -102,7 +105,7 @@ class Reader:
         word.text = characters.spelt(text)
         if CLUSTERED.search(text):
             if not quarter:
-                word.right = max(right, self._reach.get(calls.object_of(self._handle, end - 1), right))
+                word.right = max(right, self._reach.get(pdf_calls.objects(self._handle, [end - 1])[0], right))
             alike, word.spaced = True, None
         elif RIGHT_TO_LEFT.search(text):
             alike, word.spaced = False, None
@@ -128,7 +131,7 @@ class Reader:
         return Turn.by(quarter + skew), words
 
 
-def _turn(word: Word, last: calls.Four, degrees: int) -> None:
+def _turn(word: Word, last: pdf_calls.Four, degrees: int) -> None:
     turn = Turn.by(degrees)
     word.left, word.base = turn.point(word.left, -word.base)
     word.right = max(turn.point(x, y)[0] for x in last[::2] for y in last[1::2])
