@@ -6,9 +6,9 @@ is half the cost of a call. So every address must go through `_pointer`, or it i
 
 import ctypes
 import struct
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from ctypes import c_double, c_int, c_uint, c_ulong, c_void_p
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any
 
 import pypdfium2
@@ -61,17 +61,16 @@ class _Filled:
         ]
 
     def of(self, things: Sequence[int]) -> list[Any]:
-        return self._answers(list(map(_pointer, things)))
+        return self._answers(len(things), map(_pointer, things))
 
     def at(self, text: int, indexes: Sequence[int]) -> list[Any]:
-        return self._answers(indexes, repeat(_pointer(text)))
+        return self._answers(len(indexes), iter(indexes), repeat(_pointer(text)))
 
-    def _answers(self, subjects: Sequence[Any], *before: Iterable[Any]) -> list[Any]:
+    def _answers(self, count: int, subjects: Iterator[Any], *before: Iterator[Any]) -> list[Any]:
         found: list[Any] = []
-        for start in range(0, len(subjects), BATCH):
-            some = subjects[start : start + BATCH]
-            self._room.raw = bytes(size := len(some) * self._answer.size)
-            list(map(self._ask, *before, some, *self._places))
+        for left in range(count, 0, -BATCH):
+            self._room.raw = bytes(size := min(left, BATCH) * self._answer.size)
+            list(map(self._ask, *before, islice(subjects, BATCH), *self._places))
             found += self._answer.iter_unpack(memoryview(self._room)[:size])
         return found
 
@@ -119,6 +118,17 @@ def in_form(form: int) -> list[int]:
 def matrix(thing: int, outer: pypdfium2.PdfMatrix | None) -> pypdfium2.PdfMatrix:
     own = pypdfium2.PdfMatrix(*matrices([thing])[0])
     return own.multiply(outer) if outer else own
+
+
+def placed_bounds(things: Sequence[int], matrix: pypdfium2.PdfMatrix | None) -> list[Four]:
+    """On the page, if `matrix` is that of the form which holds them."""
+    found = bounds(things)
+    if not matrix:
+        return found
+    a, b, c, d, e, f = matrix.get()
+    if b or c or a < 0 or d < 0:
+        return [matrix.on_rect(*box) for box in found]
+    return [(a * left + e, d * bottom + f, a * right + e, d * top + f) for left, bottom, right, top in found]
 
 
 def clip_key(clip: int, paths: int) -> tuple[int, ...]:

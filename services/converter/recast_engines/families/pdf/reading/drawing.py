@@ -65,8 +65,8 @@ class Drawing:
     def trace(self, turn: Turn) -> None:
         for things, matrix in self._by_kind[raw.FPDF_PAGEOBJ_PATH]:
             large = []
-            for thing, bounds in zip(things, pdf_calls.bounds(things), strict=True):
-                box = turn.box(*(matrix.on_rect(*bounds) if matrix else bounds))
+            for thing, bounds in zip(things, pdf_calls.placed_bounds(things, matrix), strict=True):
+                box = turn.box(*bounds)
                 width, height = box.right - box.left, box.bottom - box.top
                 short, long = (width, height) if width < height else (height, width)
                 if long <= LARGEST_BULLET:

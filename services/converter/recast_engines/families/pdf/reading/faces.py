@@ -3,8 +3,10 @@
 import ctypes
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple
 
 from pypdfium2 import raw
@@ -42,8 +44,17 @@ class Faces:
         self._by_object: dict[int, Face] = {}
         self._by_look: dict[tuple[int, float, pdf_calls.Four, int], Face] = {}
 
-    def at(self, indexes: Sequence[int]) -> list[Face]:
-        things = pdf_calls.objects(self._text, indexes)
+    def at_ends(self, firsts: list[int], lasts: list[int]) -> tuple[list[Face], list[Face]]:
+        """Of words in their order. One that begins in the same object as the next also ends in it."""
+        things = pdf_calls.objects(self._text, firsts)
+        faces = self._of(things, firsts)
+        unsure = list(compress(count(), map(ne, things, [*things[1:], 0])))
+        indexes, last_faces = [lasts[at] for at in unsure], faces[:]
+        for at, face in zip(unsure, self._of(pdf_calls.objects(self._text, indexes), indexes), strict=True):
+            last_faces[at] = face
+        return faces, last_faces
+
+    def _of(self, things: list[int], indexes: list[int]) -> list[Face]:
         known = self._by_object
         new = {thing: index for thing, index in zip(things, indexes, strict=True) if thing not in known}
         places = list(new.values())

@@ -63,7 +63,7 @@ class Reader:
         """Gives back what must be measured letter by letter."""
         whole, mixed = self.whole, []
         firsts, lasts = [start for start, _ in ranges], [end - 1 for _, end in ranges]
-        faces, last_faces = self._faces.at(firsts), self._faces.at(lasts)
+        faces, last_faces = self._faces.at_ends(firsts, lasts)
         origins, boxes = pdf_calls.origins(self._handle, firsts), pdf_calls.boxes(self._handle, lasts)
         for (start, end), face, last, (x, y), box in zip(
             ranges, faces, last_faces, origins, boxes, strict=True
