@@ -240,6 +240,11 @@ def test_a_printed_page_comes_back_as_it_was_typed(convert, pages):
             f"| Item | Count | Sum |\n| --- | --- | --- |\n| {long} | 1 | 9.00 |\n"
             "| Setup |  | 1.00 |\n|  | Tax | 2.00 |"
         ),
+        "<p dir=rtl>היום <span dir=ltr>-3</span> מעלות ב-5 ערים": "היום -3 מעלות ב-5 ערים",
+        "<p dir=rtl>لدينا 1- كتاب و 2- قلم": "لدينا 1- كتاب و 2- قلم",
+        "<table border dir=rtl cellpadding=9><tr><td>שם<td>ערך<tr><td>אחד<td>-3</table>": (
+            "| שם | ערך |\n| --- | --- |\n| אחד | -3 |"
+        ),
         f"<p>{hindi}": hindi,
         f"<p style=width:15em>{japanese}": japanese,
         f"<p style='writing-mode:vertical-rl;height:15em'>{japanese}": japanese,
@@ -252,6 +257,27 @@ def test_a_thai_mark_that_is_drawn_apart_stays_on_its_letter(pages):
     meanings = stream("3 beginbfchar <41> <0E17> <69> <0E48> <44> <0E01> endbfchar")
     font, drawn = FONT.replace("<<", "<</ToUnicode @map", 1), at(50, 200, "ADDD") + at(54.4, 199, "i")
     assert pages(pdf(drawn, font=font, map=meanings)) == ["ท่กกก"]
+
+
+def test_cells_that_touch_stay_apart(pages):
+    rows = [("Name", "Town", "Age"), ("Ada", "Rome", 36), ("Bartholomew", "Paris", 7), ("Eve", "Oslo", 51)]
+    cells = [
+        [at(50 + 58 * x, 200 + 15 * y, text) for x, text in enumerate(row)] for y, row in enumerate(rows)
+    ]
+    clipped = "".join(f"q 48 0 59 800 re W n {a} Q {b} {c}" for a, b, c in cells)
+    borders = "".join(f"{49 + 58 * x} {596 - 15 * y} 58 15 re S " for x in range(3) for y in range(4))
+    table = "\n".join("| {} | {} | {} |".format(*row) for row in [rows[0], ["---"] * 3, *rows[1:]])
+    one_word = "".join(f"q 0 0 500 700 re W n {part} Q " for part in cells[2][:2])
+    source = pdf(clipped, borders + "".join(map("".join, cells)), one_word)
+    assert pages(source) == [table, table, "BartholomewParis"]
+
+
+def test_a_gap_beside_east_asian_text_is_a_space_only_if_one_was_typed(pages):
+    font = FONT.replace("<<", "<</ToUnicode @map", 1)
+    meanings = stream("2 beginbfchar <41> <5E74> <42> <B144> endbfchar")
+    runs = "(24)-250(A)-250(3)-250(A)", "(24 A 3)", "(24)-250(B 3)-250(B)", "(24)-250(B)"
+    source = pdf(*(f"BT /F 10 Tf 50 500 Td [{run}] TJ ET" for run in runs), font=font, map=meanings)
+    assert pages(source) == ["24年3年", "24 年 3", "24년 3년", "24 년"]
 
 
 def letters(text):

@@ -136,6 +136,11 @@ def clip_key(clip: int, paths: int) -> tuple[int, ...]:
     return tuple(map(_clip_segment, repeat(_pointer(clip)), range(paths), repeat(0)))
 
 
-def clip_points(clip: int, path: int) -> list[tuple[float, float]]:
-    count = _clip_length(pointer := _pointer(clip), path)
-    return points(list(map(_clip_segment, repeat(pointer), repeat(path), range(count))))
+def clip_outlines(thing: int) -> list[list[tuple[float, float]]]:
+    """The points of each path that clips it."""
+    [paths] = path_counts(clip := clips([thing]))
+    pointer = _pointer(clip[0])
+    return [
+        points([_clip_segment(pointer, path, at) for at in range(_clip_length(pointer, path))])
+        for path in range(paths)
+    ]

@@ -11,6 +11,7 @@ from recast_engines.families.pdf.reading.shapes import LEADER, Grid, Piece
 from recast_engines.shared.structure.blocks import BOLD, Cell, Paragraph, Span
 
 NUMBER = re.compile(r"[^\w]*\d[\d\s.,:/%()*+\u2212-]*[^\w]*(?<!-)|[\u2013\u2014.-]+")
+SIGNED = re.compile(r"^(\d[\d.,]*)([-+\u2212])$")  # as a right-to-left cell shows it
 Line = list[tuple[int, Piece]]  # each with its column
 
 
@@ -43,6 +44,8 @@ def table(
             spans = prose.cell(pieces, level) if pieces else []
             if spans and spans[-1].text.endswith(LEADER):
                 spans[-1] = spans[-1]._replace(text=spans[-1].text.removesuffix(LEADER))
+            if leftwards and len(spans) == 1:
+                spans = [spans[0]._replace(text=SIGNED.sub(r"\2\1", spans[0].text))]
             if not row:  # a header is bold anyway
                 spans = [Span(span.text, span.style & ~BOLD, span.link) for span in spans]
             rows[row].append((column, _cell(spans, end - column, down)))

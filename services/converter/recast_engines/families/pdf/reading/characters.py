@@ -9,6 +9,7 @@ from functools import cache
 import pypdfium2
 from pypdfium2 import raw
 
+from recast_engines.families.pdf.reading.scripts import HANGUL, SEAM
 from recast_engines.shared import pdf_calls, symbol_fonts
 
 CUT = "\uffff"  # which is no character
@@ -76,6 +77,18 @@ def without_strays(text: pypdfium2.PdfTextPage, whole: str) -> tuple[str, dict[i
                 if whole[at : at + 1] == " " and raw.FPDFText_IsGenerated(text, at):
                     letters[at] = CUT
     return "".join(letters), strays
+
+
+def set_off(text: pypdfium2.PdfTextPage, whole: str) -> set[int]:
+    """The characters after a gap that nobody typed, with which East Asian text is set off from Western.
+
+    Korean has spaces between its words, so there a gap says nothing on a page that draws no spaces.
+    """
+    gaps = {found.end() for found in SEAM.finditer(whole) if raw.FPDFText_IsGenerated(text, found.start())}
+    spaces = (found.start() for found in re.finditer(" ", whole))
+    if gaps and HANGUL.search(whole) and all(raw.FPDFText_IsGenerated(text, at) for at in spaces):
+        return set()
+    return gaps
 
 
 def spelt(word: str) -> str:

@@ -40,6 +40,7 @@ class Face(NamedTuple):
 class Faces:
     def __init__(self, text: int) -> None:
         self._text = text
+        self.pieced: set[float] = set()  # the first index of each word that ends in another object
         self._fonts: dict[int, tuple[str, int]] = {}
         self._by_object: dict[int, Face] = {}
         self._by_look: dict[tuple[int, float, pdf_calls.Four, int], Face] = {}
@@ -50,8 +51,11 @@ class Faces:
         faces = self._of(things, firsts)
         unsure = list(compress(count(), map(ne, things, [*things[1:], 0])))
         indexes, last_faces = [lasts[at] for at in unsure], faces[:]
-        for at, face in zip(unsure, self._of(pdf_calls.objects(self._text, indexes), indexes), strict=True):
+        ends = pdf_calls.objects(self._text, indexes)
+        for at, thing, face in zip(unsure, ends, self._of(ends, indexes), strict=True):
             last_faces[at] = face
+            if thing != things[at]:
+                self.pieced.add(firsts[at])
         return faces, last_faces
 
     def _of(self, things: list[int], indexes: list[int]) -> list[Face]:

@@ -11,6 +11,9 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 CLUSTERED = re.compile("[\u0900-\u109f\u1780-\u17ff]")  # of India and South-East Asia
 WIDE = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
+HANGUL = re.compile("[\uac00-\ud7a3]")
+# A space between East Asian and Western text.
+SEAM = re.compile(" (?:(?<=[\u2e80-\ud7a3] )(?=[!-~])|(?<=[!-~] )(?=[\u2e80-\ud7a3]))")
 BRACKETS = "()", "[]", "{}"
 
 
@@ -71,6 +74,9 @@ def _directions(texts: list[str], base: str) -> str:
         for text in texts
     )
     kinds = re.sub(r"N+(,N+)*%*", lambda found: "N" * len(found[0]), kinds)
+    for sign in re.finditer(",N+", kinds):
+        if _is_sign(texts, *sign.span()):
+            kinds = f"{kinds[: sign.start()]}N{kinds[sign.start() + 1 :]}"
     kinds = re.sub("[,%]", " ", kinds)
     follows_latin = "L[ N]*N" if base == "R" else "(L|^)[ N]*N"
     kinds = re.sub(follows_latin, lambda found: "L" * len(found[0]), kinds)
@@ -81,6 +87,14 @@ def _directions(texts: list[str], base: str) -> str:
         return (before if before == after else base) * len(found[0])
 
     return re.sub(" +", between, kinds)
+
+
+def _is_sign(texts: list[str], at: int, end: int) -> bool:
+    """Of the number on its right. A label such as "3-" looks the same, and Arabic has those within lines."""
+    if at and texts[at - 1] != " ":
+        return False
+    label = end == len(texts) or any("\u0600" <= text < "\u0900" or text >= "\ufb50" for text in texts)
+    return texts[at] == "\u2212" or (texts[at] == "-" and not label)
 
 
 def _mirror(words: list[Word]) -> None:

@@ -32,11 +32,12 @@ def read(
         reader = begin()
         if reach := drawing.clusters() if CLUSTERED.search(reader.whole) else {}:
             reader = begin()
-        directions = reader.read(reach)
-    (turn, words), *asides = directions or [(Turn.by(page.get_rotation()), [])]
+        (turn, words), *asides = reader.read(reach) or [(Turn.by(page.get_rotation()), [])]
+        if words:
+            drawing.trace(turn)
+            reader.divide(words, drawing.rules, turn)
     sheet = Sheet(number, turn.box(*page.get_bbox()), turn, words, asides=asides)
     if words:
-        drawing.trace(turn)
         sheet.rules, sheet.shades = drawing.rules, drawing.shades
         sheet.scanned = reader.unpainted * 2 > len(words)
         if not reader.unpainted:

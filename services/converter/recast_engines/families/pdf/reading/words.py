@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 from operator import attrgetter
 
 import pypdfium2
@@ -11,7 +13,7 @@ from recast_engines.families.pdf.reading import characters, scripts
 from recast_engines.families.pdf.reading.characters import CUT
 from recast_engines.families.pdf.reading.faces import Faces
 from recast_engines.families.pdf.reading.scripts import CLUSTERED, RIGHT_TO_LEFT, WIDE
-from recast_engines.families.pdf.reading.shapes import LEADER, WORD_GAP, Turn, Word
+from recast_engines.families.pdf.reading.shapes import LEADER, WORD_GAP, Box, Turn, Word
 from recast_engines.shared import pdf_calls
 
 SIGNS = r"!-/:-@\[-`{-~\u2010-\u2027"
@@ -19,6 +21,7 @@ TOKEN = re.compile(rf"[^\s0-9{SIGNS}]+|[0-9]+(?:[.,:/-][0-9]+)*|\.(?: ?\.){{7,}}
 LETTER = re.compile(r"[\ud800-\udbff][\udc00-\udfff]|\S[\u0300-\u036f\ufe0f]*")
 UNTELLING = f"{CUT}-"  # after these, as after the end of a line, only the gap shows a space
 DOWNWARDS = 270
+WIDEST_PADDING = 0.75  # of a cell, in sizes
 Range = tuple[int, int]
 
 
@@ -30,6 +33,7 @@ class Reader:
         self._strays: dict[int, str] = {}
         if characters.TONES.search(self.whole):
             self.whole, self._strays = characters.without_strays(text, self.whole)
+        self._set_off = set() if self.whole.isascii() else characters.set_off(text, self.whole)
         self.unpainted = 0  # words
         self._links = links
         self._reach: dict[int, float] = {}
@@ -45,6 +49,9 @@ class Reader:
             self._measure(self._trimmed(letters), letters=True)
             for words in self._found.values():
                 words.sort(key=attrgetter("order"))
+        for word in self._found[0] if self._set_off and not self.unpainted else ():
+            if word.order in self._set_off:
+                word.spaced = False
         if 0 in self._found and WIDE.search(self.whole):
             self._found[0], downwards = scripts.part_vertical(self._found[0])
             self._found[DOWNWARDS] = sorted(self._found[DOWNWARDS] + downwards, key=attrgetter("order"))
@@ -52,6 +59,33 @@ class Reader:
         if len(ranked) > 1:
             ranked.sort(key=lambda each: -sum([len(word.text) for word in each[1]]))
         return [self._level(quarter, words) for quarter, words in ranked if words]
+
+    def divide(self, words: list[Word], rules: list[Box], turn: Turn) -> None:
+        """A cell's text may run up to the next cell's, so that only a border or a clip parts the two."""
+        pieced = self._faces.pieced
+        bars = [rule for rule in rules if rule.bottom - rule.top > rule.right - rule.left] if pieced else []
+        for at in reversed([at for at, word in enumerate(words) if word.order in pieced] if pieced else []):
+            word = words[at]
+            if word.text[0].isalnum() and (index := self._next_cell(word, bars, turn)):
+                x, _ = turn.point(*pdf_calls.origins(self._handle, [index])[0])
+                kept = index - int(word.order)
+                words.insert(at + 1, replace(word, text=word.text[kept:], left=x, order=index, spaced=True))
+                word.text, word.right = word.text[:kept], x
+
+    def _next_cell(self, word: Word, bars: list[Box], turn: Turn) -> int | None:
+        """The index of the character with which it begins, if that is within the word."""
+        start = int(word.order)
+        things = pdf_calls.objects(self._handle, range(start, start + len(word.text)))
+        if len(set(things)) * 2 > len(things) or not self.whole.startswith(word.text, start):
+            return None  # some programs draw every letter by itself
+        for index, (before, thing) in enumerate(pairwise(things), start + 1):
+            if before != thing:
+                x, _ = turn.point(*pdf_calls.origins(self._handle, [index])[0])
+                near = (bar for bar in bars if -1 < x - bar.left < word.size * WIDEST_PADDING)
+                ruled = any(word.left < bar.left and bar.top < word.middle[1] < bar.bottom for bar in near)
+                if ruled or pdf_calls.clip_outlines(before) != pdf_calls.clip_outlines(thing):
+                    return index
+        return None
 
     def _trimmed(self, ranges: list[Range]) -> list[Range]:
         if CUT not in self.whole:
