@@ -280,6 +280,11 @@ def test_a_gap_beside_east_asian_text_is_a_space_only_if_one_was_typed(pages):
     assert pages(source) == ["24年3年", "24 年 3", "24년 3년", "24 년"]
 
 
+def test_pages_that_wait_in_a_file_keep_their_place(pages):
+    texts = [f"Pear {n}" for n in range(reading.HELD_PAGES + 2)]
+    assert pages(pdf(*(at(50, 400, text) for text in texts))) == texts
+
+
 def letters(text):
     return Counter(filter(str.isalnum, unicodedata.normalize("NFKD", text)))
 

@@ -122,11 +122,14 @@ def _columns(rows: list[Row]) -> list[Column]:
                 columns = sorted([*columns, (piece.left, piece.right)])
             elif len(met) == 1:
                 left, right = columns[met[0]]
-                columns[met[0]] = min(left, piece.left), max(right, piece.right)
+                if piece.left < left or piece.right > right:
+                    columns[met[0]] = min(left, piece.left), max(right, piece.right)
     # A title that is aligned otherwise than its values makes a column that no row shares with theirs.
+    if len(columns) < 3 or len(rows[0]) < len(columns) - 2:
+        return columns
     titled = {at for piece in rows[0] for at in _met(piece, columns)}
     valued = {at for row in rows[1:] for piece in row for at in _met(piece, columns)}
-    for at in range(len(columns) - 1, 1, -1) if len(rows[0]) >= len(columns) - 2 else ():
+    for at in range(len(columns) - 1, 1, -1):
         pair = {at - 1, at}
         if len(pair & titled) == len(pair & valued) == 1 and not pair & titled & valued:
             columns[at - 1 : at + 1] = [(columns[at - 1][0], columns[at][1])]
@@ -184,7 +187,7 @@ def _lined_up(pieces: list[Piece], slack: float, inner: tuple[bool, bool]) -> in
 
 def _split(piece: Piece, columns: list[Column]) -> Row:
     """Two cells may stand so close that they were taken for one."""
-    if len(_met(piece, columns)) < 2:
+    if len(piece.words) < 2 or len(_met(piece, columns)) < 2:
         return [piece]
     parts = [[piece.words[0]]]
     for last, word in pairwise(piece.words):

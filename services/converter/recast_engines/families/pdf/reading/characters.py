@@ -28,7 +28,7 @@ PRESENTED = re.compile("[\ufb00-\ufdef\ufe70-\ufefc\u2f00-\u2fd5]")  # ligatures
 SURROGATE = re.compile("[\ud800-\udfff]")
 TONES = re.compile("[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\u0eb1\u0eb4-\u0ebc\u0ec8-\u0ecd]+")  # of Thai and Lao
 LONGEST_LINE = 200
-STUTTER = re.compile(r"(\w)\1(?!\1)(\w)\2(\w)\3")
+STUTTER = re.compile(r"(.)\1(?<=\w)(?!\1)(\w)\2(\w)\3")
 MARK = re.compile("[\u0300-\u036f]")
 
 

@@ -20,6 +20,7 @@ class Headings:
         for mark in document.get_toc():
             if (place := mark.get_dest()) and (index := place.get_index()) is not None:
                 self._outline.setdefault((index + 1, _key(mark.get_title())), mark.level + 1)
+        self._outlined = {page for page, _ in self._outline}
         self._letters: Counter[Look] = Counter()
         self._prose: Counter[Look] = Counter()  # the letters of what cannot be a heading
         self._depths: defaultdict[Look, Counter[int]] = defaultdict(Counter)
@@ -57,7 +58,7 @@ class Headings:
     def level(self, passage: Passage, page: int) -> int:
         """0 if it is no heading."""
         text, look = passage.text, _look(passage)
-        if not _could_be(passage, text):
+        if not ((look in self._levels or page in self._outlined) and _could_be(passage, text)):
             return 0
         depth, large = self._depth(text, page), look[0] >= self._body * LARGER
         if (
@@ -85,7 +86,8 @@ class Headings:
     def _depth(self, text: str, page: int) -> int:
         """What the outline or its number says, or 0."""
         numbered = NUMBERED.match(text)
-        return self._outline.get((page, _key(text))) or (numbered[2].count(".") + 1 if numbered else 0)
+        listed = page in self._outlined and self._outline.get((page, _key(text)))
+        return listed or (numbered[2].count(".") + 1 if numbered else 0)
 
 
 def _usual_depth(depths: Counter[int]) -> int:

@@ -12,8 +12,9 @@ CLUSTERED = re.compile("[\u0900-\u109f\u1780-\u17ff]")  # of India and South-Eas
 WIDE = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 HANGUL = re.compile("[\uac00-\ud7a3]")
+EASTERN = re.compile("[\u2e80-\ud7a3]")
 # A space between East Asian and Western text.
-SEAM = re.compile(" (?:(?<=[\u2e80-\ud7a3] )(?=[!-~])|(?<=[!-~] )(?=[\u2e80-\ud7a3]))")
+SEAM = re.compile(f" (?:(?<={EASTERN.pattern} )(?=[!-~])|(?<=[!-~] )(?={EASTERN.pattern}))")
 BRACKETS = "()", "[]", "{}"
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import NamedTuple
 
 from recast_engines.shared.structure.blocks import Block, Cell, Span
@@ -155,8 +156,8 @@ def usual_size(pieces: Iterable[Piece]) -> float:
 
 
 def weighted_median(values: list[tuple[float, float]]) -> float:
-    rest = sum([weight for _, weight in values]) / 2
-    for value, weight in sorted(values):
+    rest = sum(map(itemgetter(1), values)) / 2
+    for value, weight in sorted(values, key=itemgetter(0)):
         if (rest := rest - weight) <= 0:
             return value
     return 0

@@ -78,10 +78,10 @@ def _close_up(words: list[Word]) -> None:
 
 
 def _link(words: list[Word], links: list[tuple[Box, str]]) -> None:
-    middles = [word.middle for word in words] if links else []
-    for (left, top, right, bottom), address in links:
-        for at in [at for at, (x, y) in enumerate(middles) if top <= y <= bottom and left <= x <= right]:
-            words[at].link = address
+    for box, address in links:
+        for word in [word for word in words if box.top <= word.base <= box.bottom + word.size]:
+            if box.holds(*word.middle):
+                word.link = address
 
 
 def _bullet(dot: Box, words: list[Word]) -> Word | None:

@@ -33,7 +33,7 @@ class Reader:
         self._strays: dict[int, str] = {}
         if characters.TONES.search(self.whole):
             self.whole, self._strays = characters.without_strays(text, self.whole)
-        self._set_off = set() if self.whole.isascii() else characters.set_off(text, self.whole)
+        self._set_off = characters.set_off(text, self.whole) if scripts.EASTERN.search(self.whole) else set()
         self.unpainted = 0  # words
         self._links = links
         self._reach: dict[int, float] = {}
