@@ -213,7 +213,7 @@ def read_by_recast(workbook):
     task = SimpleNamespace(
         source=io.BytesIO(workbook), format="xlsx", expect=lambda **_: None, warn=lambda *_: None
     )
-    [found] = [filled(sheet.rows) for sheet in xlsx.sheets(task)]
+    [found] = [filled(sheet.rows) for sheet in xlsx.sheets(task, None)]
     return found
 
 
