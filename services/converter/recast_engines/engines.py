@@ -13,6 +13,7 @@ from recast import formats
 from recast.errors import RequestError
 from recast.files import naming
 from recast.messages.limits import Limits
+from recast.messages.option_scopes import Scopes
 from recast.messages.output import Output
 from recast.messages.result import OutputFiles, SourceInfo
 from recast.messages.warnings import ConversionWarning, bounded
@@ -223,8 +224,18 @@ class Engines:
                 likely += [join.recipe.engine for join in joins]
                 if not (joins and joins[-1].recipe.surveys and claimed == target == output.format):
                     likely += formats.usual_engines(claimed, target, self._recipes)
+        for output in outputs:
+            likely += _later_engines(output, self._recipes)
         for engine in dict.fromkeys(likely):
             self._workers.first(engine).start()
+
+
+def _later_engines(output: Output, recipes: formats.Recipes) -> list[str]:
+    """Those of the extra steps that its options switch on for a PDF."""
+    given = [name for name, value in output if value is not None and value is not False]
+    scopes = Scopes(Output, output.format, recipes)
+    hops = scopes.with_extras(scopes.chain("pdf", "pdf", given), given) if output.format == "pdf" else ()
+    return [hop.recipe.engine for hop in hops if hop.recipe.extra and not hop.recipe.early]
 
 
 def _root(source: Source) -> Part:

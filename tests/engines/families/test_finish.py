@@ -74,7 +74,21 @@ def test_marks_look_the_same_however_a_page_is_set_up(convert):
     assert 130 < first[:260].min() < 230 and first[270:, 350:].min() < 90
     for page in others:
         assert page.shape == first.shape and (abs(page - first) > 30).sum() < 200
-    assert dark[270:, 350:].max() == 255 and dark[:260].max() > 25
+    assert 120 < dark[270:, 350:].max() < 200 and dark[:260].max() > 25
+
+
+def test_a_number_hides_nothing(convert):
+    size = "/MediaBox[0 0 400 300]"
+    stripes = "".join(f"{x} 0 3 300 re f " for x in range(0, 400, 6))
+    foot = "0 0 400 40 re W n "
+    source = build([("378 12 6 6 re f", size), (foot + stripes, size), (stripes, size)])
+    [path] = convert(source, {"format": "pdf", "page_numbers": True}).files[0]
+    before, after = drawn(source), drawn(path)
+
+    for old, new in zip(before[:2], after[:2], strict=True):
+        assert (new[old < 255] == old[old < 255]).all() and (new[old == 255] < 128).any()
+    assert (after[2][before[2] == 0] < 200).all()
+    assert [text.strip() for text in texts(path)] == ["1", "2", "3"]
 
 
 def test_any_script_is_shaped_and_can_be_found(convert):

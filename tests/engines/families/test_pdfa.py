@@ -5,7 +5,7 @@ import pytest
 from fontTools.misc import eexec
 from fontTools.ttLib import TTFont, newTable
 from fontTools.ttLib.tables._c_m_a_p import CmapSubtable
-from PIL import ImageChops, ImageStat
+from PIL import ImageChops, ImageCms, ImageStat
 
 from recast.messages.output import Output
 from recast_engines import Source
@@ -61,6 +61,15 @@ def spot(*tints):
     return drawn_pdf("/S0 cs 1 scn 0 0 99 99 re f", f"/Resources<</ColorSpace<<{spaces}>>>>")
 
 
+def curve(black, white):
+    return f"<</FunctionType 2/Domain[0 1]/N 1/C0[{black}]/C1[{white}]>>"
+
+
+def embedded(kind, key, program):
+    font = f"/Subtype/{kind}/BaseFont/A/FirstChar 97/LastChar 97/Widths[600]"
+    return lettered(f"{font}/FontDescriptor<</FontName/A/Flags 4/{key} 5 0 R>>", program)
+
+
 def archived(convert, content, tmp_path, tolerance=0):
     """The result, once it is known to be labelled and to look as the source does."""
     (source := tmp_path / "in.pdf").write_bytes(content)
@@ -80,11 +89,12 @@ def test_gradients_tiles_drawn_fonts_and_inks_look_the_same(convert, tmp_path):
 
 
 def test_what_does_not_conform_is_refused_and_its_source_is_named(convert, engines, tmp_path):
-    hidden_behind_a_pattern = "/Resources<</Pattern<<>>/ExtGState<</G<</TR<</FunctionType 2>>>>>>>>"
+    hidden_behind_a_pattern = "/Resources<</Pattern<<>>/ExtGState<</G<</TR" + curve(1, 0) + ">>>>>>"
     for content, reason in [
         (drawn_letter("5 0 d0"), "two different widths"),
         (tiled("/Odd ri"), "rendering intent"),
         (drawn_pdf("/G gs", hidden_behind_a_pattern, "/AcroForm<</Fields[]>>"), "transfer functions"),
+        (embedded("TrueType", "FontFile2", stream("<<", "no font")), "a font is damaged, or"),
         (spot("0 0 1 0", "1 0 0 0"), "one name"),
         (composite("Identity-H", "Identity", "<0021>"), "not embedded"),
     ]:
@@ -205,6 +215,10 @@ def test_a_type_1_font_with_other_widths(convert, tmp_path):
         text="(aa)",
     )
     assert page_texts(archived(convert, content, tmp_path)[1])[0].strip() == "aa"
+    listing = "256 array 0 1 255 {1 index exch /.notdef put} for dup 97 /.notdef put"
+    start = f"<</Length1 {len(clear) + len(listing) - 16}/Length2 {len(private)}"
+    lacking = embedded("Type1", "FontFile", stream(start, program.replace("StandardEncoding", listing)))
+    assert codes(archived(convert, lacking, tmp_path, tolerance=1)[0]) == ["font_substituted"]
 
 
 def test_a_font_of_symbols_loses_its_encoding_and_keeps_its_text(convert, tmp_path):
@@ -223,6 +237,52 @@ def test_a_font_of_symbols_loses_its_encoding_and_keeps_its_text(convert, tmp_pa
     )
     result, path = archived(convert, content, tmp_path)
     assert (page_texts(path)[0].strip(), codes(result)) == ("é", ["font_substituted"])
+    table.cmap = {0xF061: font.getGlyphName(1)}
+    del font["glyf"], font["loca"]
+    font.recalcBBoxes = False
+    blank = embedded("TrueType", "FontFile2", stream("<<", saved(font).decode("latin-1")))
+    assert codes(archived(convert, blank, tmp_path, tolerance=2)[0]) == []
+
+
+def test_small_flaws_are_repaired(convert, tmp_path):
+    def curved(black):
+        return drawn_pdf("/G gs 0 0 99 99 re f", f"/Resources<</ExtGState<</G<</TR{curve(black, 1)}>>>>>>")
+
+    def profiled(profile):
+        space = "/Resources<</ColorSpace<</C[/Indexed[/ICCBased 5 0 R]0<80>]>>>>"
+        return drawn_pdf("/C cs 0 sc 0 0 99 99 re f", space, "", stream("<</N 1", profile))
+
+    of_rgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes().decode("latin-1")
+    outline = "<</First 6 0 R/Last 6 0 R/Count 1>>", "<</Parent 5 0 R/Dest[3 0 R/Fit]>>"
+    for content in (
+        curved(0),
+        profiled(of_rgb),
+        profiled("cut"),
+        drawn_pdf("", "", "/Outlines 5 0 R", *outline),
+    ):
+        assert codes(archived(convert, content, tmp_path)[0]) == []
+    link = f"/Annots[<</Subtype/Link/Rect[0 0 9 9]/Border[0 0 0]/A<</S/URI/URI(data:,{'a' * 40_000})>>>>]"
+    for content, tolerance in (curved(0.1), 26), (drawn_pdf("", link), 0):
+        assert codes(archived(convert, content, tmp_path, tolerance)[0]) == ["content_dropped"]
+    assert look(convert(picture("PNG", size=(1, 9)), PDFA).files[0][0]).size == (3, 9)
+
+
+def test_a_signed_file_stays_as_it_is_only_if_it_conforms(convert, tmp_path):
+    def signed(flags=4, **more):
+        with pikepdf.open(archive) as pdf:
+            value = "/V<</Type/Sig/Contents<0102>/ByteRange[0 1 2 99999]>>"
+            field = f"<</FT/Sig/T(s)/Subtype/Widget/F {flags}/Rect[0 0 0 0]{value}>>"
+            pdf.pages[0].Annots = fields = [pdf.make_indirect(pikepdf.Object.parse(field.encode()))]
+            pdf.Root.AcroForm = pikepdf.Dictionary(Fields=fields, **more)
+            pdf.save(file := io.BytesIO(), object_stream_mode=pikepdf.ObjectStreamMode.disable)
+        return file.getvalue().replace(b"99999", b"%5d" % (file.tell() - 2))
+
+    archive = archived(convert, tiled("1 0 0 rg"), tmp_path)[1]
+    result, path = archived(convert, content := signed(), tmp_path)
+    assert (path.read_bytes(), codes(result)) == (content, [])
+    unlabelled = content.replace(b"pdfa/ns/id", b"pdfa/ns/no")
+    for flawed in signed(NeedAppearances=True), signed(flags=0), content + b"more", unlabelled:
+        assert codes(archived(convert, flawed, tmp_path)[0]) == ["content_dropped"]
 
 
 def test_pictures_and_chosen_pages(convert):

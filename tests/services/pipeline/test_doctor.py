@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from recast import formats
 from recast.errors import ErrorCode, RequestError
 from recast.ledger.object_names import key_of
 from recast.operations.doctor import machine
@@ -107,7 +108,7 @@ def test_this_machine_with_its_fonts_hidden(tmp_path):
     findings = by_check(run.stdout)
     assert run.returncode == 1
     assert [check for check, finding in findings.items() if finding["state"] == "failed"] == ["fonts"]
-    assert list(findings)[:8] == ["office", "pdf", "image", "ocr", "table", "media", "browser", "text"]
+    assert findings.keys() >= {recipe.engine for recipe in formats.RECIPES}
     assert "fonts-crosextra-carlito" in findings["fonts"]["mend"]
     assert "seccomp" in findings["sandbox"]["detail"]
     assert machine.check_fonts().state == "ok"

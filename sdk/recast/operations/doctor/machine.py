@@ -22,6 +22,8 @@ PACKAGES = {
     "media": "ffmpeg",
     "ocr": "tesseract-ocr tesseract-ocr-eng libjemalloc2",
     "browser": "chromium-headless-shell fontconfig",
+    "finish": "libfribidi0 fontconfig fonts-noto-core",
+    "pdfa": "fontconfig fonts-liberation2",
 }
 # A fontconfig pattern, the text that it serves, and its package.
 FONTS = (
@@ -57,7 +59,7 @@ def check_machine(convert: Convert) -> Iterator[Finding]:
 def _problem(convert: Convert, sample: Sample) -> str | None:
     with tempfile.TemporaryDirectory() as folder:
         try:
-            files = convert(sample.save(Path(folder)), Output(format=sample.to), Path(folder, "out"))
+            files = convert(sample.save(Path(folder)), sample.output, Path(folder, "out"))
         except RequestError as error:
             return error.message
         return None if sample.is_answered_by(files) else f"{sample} gave a wrong file."

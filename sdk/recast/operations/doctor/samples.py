@@ -3,8 +3,12 @@
 import io
 import struct
 import wave
-from dataclasses import dataclass
+import zipfile
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+from recast.messages.output import Output
 
 WORD = b"Recast"
 
@@ -16,9 +20,14 @@ class Sample:
     content: bytes
     to: str
     mark: bytes  # a right output holds this
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def output(self) -> Output:
+        return Output(format=self.to, **self.options)
 
     def __str__(self) -> str:
-        return f"{self.name.partition('.')[2]} to {self.to}"
+        return " with ".join([f"{self.name.partition('.')[2]} to {self.to}", *self.options])
 
     def save(self, folder: Path) -> Path:
         (path := folder / self.name).write_bytes(self.content)
@@ -51,6 +60,14 @@ def _wav() -> bytes:
     return file.getvalue()
 
 
+def _zip() -> bytes:
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in "1.pdf", "2.pdf":
+            archive.writestr(name, _pdf())
+    return file.getvalue()
+
+
+_MAIL = b"From: a@example.com\nTo: b@example.com\nSubject: A check\nMIME-Version: 1.0\n\n%s\n"
 _SVG = b'<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30"><circle r="20"/></svg>'
 _SCAN = b"""<svg xmlns="http://www.w3.org/2000/svg" width="300" height="60">
 <text x="20" y="40" font-family="sans-serif" font-size="20">%s reads this and that</text></svg>"""
@@ -65,5 +82,9 @@ SAMPLES = (
     Sample("media", "media.wav", _wav(), "flac", b"fLaC"),
     Sample("browser", "browser.html", b"<h1>%s</h1>" % WORD, "pdf", b"%PDF-"),
     Sample("text", "text.md", b"# %s\n" % WORD, "html", b"<!DOCTYPE html>"),
+    Sample("mail", "mail.eml", _MAIL % WORD, "txt", WORD),
+    Sample("bundle", "bundle.zip", _zip(), "pdf", b"%PDF-"),
+    Sample("finish", "finish.pdf", _pdf(), "pdf", b"RecastMarks", {"page_numbers": True}),
+    Sample("pdfa", "pdfa.pdf", _pdf(), "pdf", b"pdfaid", {"pdfa": True}),
 )
 DAMAGED = Sample("pdf", "damaged.pdf", b"%PDF-1.4\nThe rest is missing.\n", "txt", b"")

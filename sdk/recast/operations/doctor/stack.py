@@ -117,7 +117,7 @@ class Checkup:
         labels = {"recast-doctor": probe.check} | ({"recast-route": "job"} if probe.route == "job" else {})
         try:
             return self._client.submit(
-                probe.sample.save(folder), probe.sample.to, id=id, labels=labels, origin=ORIGIN
+                probe.sample.save(folder), probe.sample.output, id=id, labels=labels, origin=ORIGIN
             )
         except (Forbidden, NotFound):
             self.ids.remove(id)

@@ -3,6 +3,7 @@
 uses          how large each picture is drawn
 shrinking     which pictures change; `stored` reads one, and `encoding` makes it smaller
 marks         the stamp and the numbers, drawn once `balance` has closed what a page leaves open
+spots         where a number covers nothing
 shaping       their text in the installed `faces`, which is embedded as one `font`
 """
 
@@ -22,6 +23,7 @@ from recast_engines.shared.pdf_objects import at, members, save
 from recast_engines.task import MEGA, Target, Task, corrupt
 
 SECONDS_PER_PAGE, SECONDS_PER_MEGABYTE = 0.005, 0.02
+SLOWNESS_OF_NUMBERS = 4  # each page is looked at
 LABEL = "{http://www.aiim.org/pdfa/ns/id/}"
 
 
@@ -36,7 +38,8 @@ def convert(task: Task) -> None:
         if any(map(source.lacking, choices)):
             raise corrupt("pdf")
         reading = task.source.stat().st_size / MEGA * SECONDS_PER_MEGABYTE
-        task.expect(seconds=sum(reading + len(numbers) * SECONDS_PER_PAGE for numbers in choices))
+        slowness = SLOWNESS_OF_NUMBERS if any(each.options.page_numbers for each in task.targets) else 1
+        task.expect(seconds=slowness * sum(reading + len(numbers) * SECONDS_PER_PAGE for numbers in choices))
         if any(target.interim for target in task.targets):  # only then may no engine have checked it yet
             damage.check(task, encrypted=encrypted, whole=count in map(len, choices))
         for target, numbers in zip(task.targets, choices, strict=True):
@@ -53,7 +56,14 @@ def _write(source: Source, numbers: list[int], target: Target, task: Task) -> No
         chosen = [every[number - 1] for number in numbers]
         shrunk = options.quality and shrinking.shrink(chosen, options.quality, task)
         if marked := bool(options.stamp or options.page_numbers):
-            marks.add(pdf, chosen, options.stamp, options.page_numbers, task)
+            marks.add(
+                pdf,
+                source,
+                dict(zip(numbers, chosen, strict=True)),
+                options.stamp,
+                options.page_numbers,
+                task,
+            )
             _drop_broken_label(pdf, of_the_file)
         if len(numbers) < len(source.document):
             write_excerpt(pdf, numbers, path, of_the_file)

@@ -7,13 +7,15 @@ from functools import cache
 from unicodedata import bidirectional
 
 import pikepdf
+import pypdfium2
 from pikepdf import Array, Dictionary, Name, Stream
 
 from recast import numbering
-from recast_engines.families.finish import balance, geometry
+from recast_engines.families.finish import balance, geometry, spots
 from recast_engines.families.finish.font import Font
 from recast_engines.families.finish.geometry import Sheet
 from recast_engines.families.finish.shaping import Shape, shape, width
+from recast_engines.families.pdf.source import Source
 from recast_engines.shared import fonts
 from recast_engines.shared.pdf_objects import Node, at, identity, members
 from recast_engines.task import Task
@@ -21,6 +23,7 @@ from recast_engines.task import Task
 A4_SIDE = math.sqrt(595 * 842)
 NUMBER_POINTS, LEAST_NUMBER_POINTS = 10, 7  # the first on A4, and in proportion on other paper
 OPACITY, STAMP_SHARE = 0.4, 0.88  # the second of the page's width and height
+PLATE_OPACITY = 0.6
 LEADING, MIDDLE = 1.5, 0.35  # in sizes; the second is that of a line, above its baseline
 LEAST_EDGED_POINTS = 30  # an edge would fill smaller letters
 SHORTEST_WRAP = 20  # sizes
@@ -29,8 +32,14 @@ Line = list[Shape]
 
 
 def add(
-    pdf: pikepdf.Pdf, pages: list[Node], stamp: str | None, numbers: bool | str | None, task: Task
+    pdf: pikepdf.Pdf,
+    source: Source,
+    pages: dict[int, Node],
+    stamp: str | None,
+    numbers: bool | str | None,
+    task: Task,
 ) -> None:
+    """`pages` go by their numbers in the source."""
     # Pages may share their resources, and may have been marked before.
     font, name = Font(), f"/Recast{secrets.token_hex(4)}"
     lines = _wrapped(stamp) if stamp else []
@@ -45,7 +54,7 @@ def add(
         return _artifact("Watermark", sheet, _stamp(lines, sheet, font, name))
 
     closed: dict[tuple[object, ...], tuple[list[Node], bytes]] = {}
-    for place, page in enumerate(pages, 1):
+    for place, (number, page) in enumerate(pages.items(), 1):
         own = [each for each in members(at(page, "/Contents")) if isinstance(each, Stream)]
         if (key := tuple(map(identity, own))) not in closed:
             closed[key] = _closed(pdf, own)
@@ -53,14 +62,17 @@ def add(
         added = [b"\n" + closing + b" Q\n" + (stamped(sheet).encode() if stamp else b"")]
         if numbers:
             label = shape(numbering.label(pattern, place, len(pages)))
-            added.append(_artifact("Footer", sheet, _number(label, sheet, font, name)).encode())
+            with source.page(number) as shown:
+                added.append(_artifact("Footer", sheet, _number(label, shown, sheet, font, name)).encode())
         page.Contents = Array([stream(b"q\n"), *own, *map(stream, added)])
-    resources = {"/Font": font.embed(pdf)}
-    if stamp:
-        resources["/ExtGState"] = pdf.make_indirect(Dictionary(Type=Name.ExtGState, ca=OPACITY, CA=OPACITY))
-    for page in pages:
-        for kind, resource in resources.items():
-            _dictionary(_dictionary(page, "/Resources"), kind)[name] = resource
+    resources = {("/Font", name): font.embed(pdf)}
+    for wanted, title, opacity in (stamp, name, OPACITY), (numbers, f"{name}Plate", PLATE_OPACITY):
+        if wanted:
+            state = Dictionary(Type=Name.ExtGState, ca=opacity, CA=opacity)
+            resources["/ExtGState", title] = pdf.make_indirect(state)
+    for page in pages.values():
+        for (kind, title), resource in resources.items():
+            _dictionary(_dictionary(page, "/Resources"), kind)[title] = resource
     fonts.warn_of_characters(font.missing, task)
 
 
@@ -87,13 +99,15 @@ def _artifact(kind: str, sheet: Sheet, drawing: str) -> str:
     )
 
 
-def _number(label: Line, sheet: Sheet, font: Font, name: str) -> str:
-    """In the lower right corner, on a white plate that only a dark page shows."""
+def _number(label: Line, page: pypdfium2.PdfPage, sheet: Sheet, font: Font, name: str) -> str:
+    """Where the page is dark or busy, it is on a white plate through which the page shows."""
     usual = max(NUMBER_POINTS * math.sqrt(sheet.width * sheet.height) / A4_SIDE, LEAST_NUMBER_POINTS)
     length = width(label)
     size = min(usual, sheet.width / (length + 4), sheet.height / 6)
-    place = _spelt(size, 0, 0, size, sheet.width - (length + 2) * size, 1.8 * size)
-    plate = f"1 g -0.3 -0.35 {length + 0.6:.3f} 1.4 re f"
+    spot = spots.find(page, sheet, size, length)
+    place = _spelt(size, 0, 0, size, spot.x * size, spot.y * size)
+    box = _spelt(-0.3, -spots.BELOW, length + 0.6, spots.HIGH)
+    plate = "" if spot.is_light else f"q {name}Plate gs 1 g {box} re f Q"
     return f"{place} cm {plate} 0 g BT {name} 1 Tf <{font.encode(label)}> Tj ET"
 
 

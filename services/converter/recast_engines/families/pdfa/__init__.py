@@ -7,6 +7,9 @@ stand_ins     fonts for those that are not embedded, with the `outlines` of inst
 embedded      corrections to the fonts that are, most of them `truetype`
 gaps          in the place of characters that a font lacks
 cmyk          a profile for such colours
+colours       unusable profiles and transfer curves
+signed        which files must stay as they are
+reasons       the words of a refusal
 checking      the verdict, which passes over `free_entries` and looks into `jpeg2000` itself
 """
 
@@ -25,10 +28,13 @@ from recast_engines.families.pdfa import (
     annotations,
     checking,
     cmyk,
+    colours,
     embedded,
     gaps,
+    reasons,
     removals,
     repairs,
+    signed,
     stand_ins,
 )
 from recast_engines.families.pdfa.checking import Obstacle
@@ -37,20 +43,17 @@ from recast_engines.shared.excerpts import write_excerpt
 from recast_engines.task import MEGA, Target, Task
 
 SECONDS_PER_PAGE, SECONDS_PER_MEGABYTE = 0.05, 0.2
-MISSING_GLYPH, TWO_WIDTHS = "ISO_19005_2:6.2.11.8-1", "ISO_19005_2:6.2.11.5-1"
 # These are costly, so they wait until a check finds the rule broken.
 REMEDIES: dict[str, Callable[[pikepdf.Pdf, Task], None]] = {
     "ISO_19005_2:6.2.11.6-3": embedded.drop_needless_encodings,
-    TWO_WIDTHS: embedded.correct_widths,
-    MISSING_GLYPH: gaps.leave,
+    "ISO_19005_2:6.2.11.5-1": embedded.correct_widths,
+    "ISO_19005_2:6.2.11.8-1": gaps.leave,
+    "ISO_19005_2:6.2.5-1": colours.drop_curves,
+    "ISO_19005_2:6.2.5-2": colours.drop_curves,
+    "ISO_19005_2:6.2.4.2-1": colours.drop_unusable_profiles,
+    "pikepdf:icc": colours.drop_unusable_profiles,
+    "pikepdf:icc-components": colours.drop_unusable_profiles,
     "ISO_19005_2:6.2.4.3-3": cmyk.give_profile,
-}
-REASONS = {
-    "pikepdf:internal": "it is damaged",
-    "ISO_19005_2:6.2.11.4.1-1": "a font is not embedded, and no other can stand in for it",
-    TWO_WIDTHS: "a font gives a character two different widths",
-    "ISO_19005_2:6.1.13-8": "its clipped or transparent parts are nested too deeply",
-    MISSING_GLYPH: "a font lacks a character that the text uses",
 }
 
 
@@ -66,9 +69,12 @@ def convert(task: Task) -> None:
             with whole.objects() as pdf:
                 write_excerpt(pdf, numbers, excerpt := scratch_file(), task)
             source = Source(excerpt, task)
+        elif signed.can_stay(whole, task):
+            shutil.copyfile(task.source, target.new_file(pages=count))
+            continue
         source.warn_if_signed(task)
         if obstacles := _conform(source, draft := scratch_file(), task):
-            first = min(obstacles, key=lambda each: (each.rule not in REASONS, not each.certain))
+            first = min(obstacles, key=lambda each: (reasons.rank(each), not each.certain))
             raise _refusal(first, _place(first, numbers, target, task))
         shutil.move(draft, target.new_file(pages=len(numbers)))
 
@@ -100,7 +106,7 @@ def _place(obstacle: Obstacle, numbers: list[int], target: Target, task: Task) -
 
 
 def _refusal(obstacle: Obstacle, place: str | None) -> RequestError:
-    reason = REASONS.get(obstacle.rule) or obstacle.reason[:200].rstrip(".")
+    reason = reasons.explain(obstacle)
     verdict = "cannot be made" if obstacle.certain else "cannot be shown to be"
     message = f"{place or 'The PDF'} {verdict} PDF/A: {reason}. Change the source, or leave out `pdfa`."
     return RequestError(ErrorCode.UNSUPPORTED_CONVERSION, message)

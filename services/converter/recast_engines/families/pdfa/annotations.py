@@ -16,7 +16,7 @@ def settle(pdf: pikepdf.Pdf) -> None:
             if (not is_widget and annotation.get("/Subtype") == Name.FreeText) or _holds_text(annotation):
                 continue  # some viewers would draw it, so a blank would lose it
             normal = _blank(pdf)
-        if is_widget and _inherited(annotation, "/FT") == Name.Btn:  # it must have a look for each state
+        if is_widget and inherited(annotation, "/FT") == Name.Btn:  # it must have a look for each state
             if isinstance(normal, Stream) or not len(normal):
                 annotation.AS = state = state if isinstance(state, Name) else Name.Off
                 normal = Dictionary({str(state): normal if isinstance(normal, Stream) else _blank(pdf)})
@@ -41,12 +41,12 @@ def looks(annotation: Node) -> list[Stream]:
     return [look for look in each if isinstance(look, Stream)]
 
 
-def _inherited(widget: Node, key: str) -> Node:
+def inherited(widget: Node, key: str) -> Node:
     return next((field[key] for field in lineage(widget) if key in field), None)
 
 
 def _holds_text(widget: Node) -> bool:
-    return _inherited(widget, "/FT") in (Name.Tx, Name.Ch) and bool(str(_inherited(widget, "/V") or ""))
+    return inherited(widget, "/FT") in (Name.Tx, Name.Ch) and bool(str(inherited(widget, "/V") or ""))
 
 
 def _blank(pdf: pikepdf.Pdf) -> Stream:

@@ -41,7 +41,12 @@ def save_and_check(pdf: pikepdf.Pdf, path: Path) -> list[Obstacle]:
     settings = pdfa.resolve_save_kwargs(FLAVOUR)
     pdf.trailer.Size = 0  # saving corrects it, but does not add it to a damaged file
     pdf.save(path, **settings)
-    if (report := pdfa.validate_written(path, FLAVOUR, save_kwargs=settings)).passed:
+    return check(path, pdfa.validate_written(path, FLAVOUR, save_kwargs=settings))
+
+
+def check(path: Path, report: pdfa.Report) -> list[Obstacle]:
+    """`report` is the validator's, on the file as it is."""
+    if report.passed:
         return []
     findings = [each for each in report.findings if each.rule.startswith(OF_FILE_STRUCTURE)]
     with pikepdf.open(path) as copy:

@@ -41,7 +41,7 @@ def correct_widths(pdf: pikepdf.Pdf, task: Task) -> None:
             truetype.set_widths(program, {numbers[n]: width for n, width in widths.items() if n in numbers})
         elif isinstance(program := at(font, "/FontDescriptor", "/FontFile"), Stream):
             with suppress(*truetype.DAMAGE):
-                _of_type_1(program, walking.differences(font), widths)
+                _of_type_1(program, type_1_names(font), widths)
 
 
 def drop_needless_encodings(pdf: pikepdf.Pdf, task: Task) -> None:
@@ -68,6 +68,14 @@ def simple_widths(font: Node) -> dict[int, float]:
     }
 
 
+def type_1_names(font: Node) -> dict[int, bytes]:
+    """Of the glyphs that the embedded program or the PDF lists for a code."""
+    program = font.FontDescriptor.FontFile
+    listed = re.findall(rb"dup (\d+) ?/(\S+) put", program.read_bytes()[: int(program.get("/Length1", 0))])
+    own = {int(code): name for code, name in listed}
+    return own | {code: name[1:].encode() for code, name in walking.differences(font).items()}
+
+
 def _of_composite(font: Node, codes: set[int]) -> None:
     if not isinstance(program := at(font, "/FontDescriptor", "/FontFile2"), Stream):
         return
@@ -85,12 +93,10 @@ def _of_composite(font: Node, codes: set[int]) -> None:
         truetype.set_widths(program, {numbers[code]: float(width) for code, width in widths.items()})
 
 
-def _of_type_1(program: Stream, differences: Mapping[int, str], widths: Mapping[int, float]) -> None:
+def _of_type_1(program: Stream, names: Mapping[int, bytes], widths: Mapping[int, float]) -> None:
     """Each glyph starts with its bearing and its width. LibreOffice gets those of CJK fonts wrong."""
     content, start = program.read_bytes(), int(program.get("/Length1", 0))
     end = start + int(program.get("/Length2", 0))
-    names = {int(code): name for code, name in re.findall(rb"dup (\d+) ?/(\S+) put", content[:start])}
-    names |= {code: name[1:].encode() for code, name in differences.items()}
     wanted = {names[code]: width for code, width in widths.items() if code in names}
     private = eexec.decrypt(content[start:end], PRIVATE_KEY)[0]
     parts, done, position = list[bytes](), 0, private.index(b"/CharStrings")

@@ -40,6 +40,9 @@ def _boxes(font: Node) -> Boxes:
     if at(font, "/Subtype") == Name.TrueType and "/Encoding" not in font:
         numbers, widths = truetype.glyph_numbers(font), embedded.simple_widths(font)
         return {bytes([code]): width for code, width in widths.items() if numbers and not numbers.get(code)}
+    if isinstance(at(font, "/FontDescriptor", "/FontFile"), Stream) and "/Encoding" not in font:
+        names, widths = embedded.type_1_names(font), embedded.simple_widths(font)
+        return {bytes([code]): width for code, width in widths.items() if names.get(code) == b".notdef"}
     if at(font, "/Encoding") != Name("/Identity-H") or not (inner := members(at(font, "/DescendantFonts"))):
         return {}
     width: Node

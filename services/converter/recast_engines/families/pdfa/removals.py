@@ -11,6 +11,7 @@ ALLOWED_ACTIONS = (Name.GoTo, Name.GoToR, Name.URI)
 ALLOWED_NAMES = (Name.NextPage, Name.PrevPage, Name.FirstPage, Name.LastPage)
 MEDIA = (Name.Sound, Name.Movie, Name.Screen, Name.RichMedia, Name("/3D"))
 NAMED_IN_A_WARNING = 8
+LONGEST_STRING = 32_767  # bytes; a link that holds a whole file has more
 
 
 def apply(pdf: pikepdf.Pdf, task: Task) -> None:
@@ -34,7 +35,9 @@ def apply(pdf: pikepdf.Pdf, task: Task) -> None:
     remove(pdf.Root, "/Perms", "/DSS", "/Collection")
     remove(at(pdf.Root, "/AcroForm"), "/XFA", "/SigFlags", "/CO")  # a static form's fields say the same
     if actions:
-        task.warn("content_dropped", "PDF/A allows no scripts or like actions, so they were left out.")
+        task.warn(
+            "content_dropped", "PDF/A allows no scripts, like actions or huge links, so they were left out."
+        )
     if media:
         task.leave_out_files("PDF/A allows no sound, video or 3D model, so they were left out.")
     if names := list(attached):
@@ -80,5 +83,7 @@ def _chain(action: Node) -> list[Node]:
 
 
 def _is_allowed(action: Node) -> bool:
-    kind = at(action, "/S")
+    kind, address = at(action, "/S"), at(action, "/URI")
+    if isinstance(address, pikepdf.String) and len(bytes(address)) > LONGEST_STRING:
+        return False
     return kind in ALLOWED_ACTIONS or (kind == Name.Named and at(action, "/N") in ALLOWED_NAMES)

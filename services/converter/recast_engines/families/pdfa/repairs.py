@@ -1,12 +1,26 @@
 """Entries that PDF/A forbids or asks for, beyond those that pikepdf repairs. No page looks different."""
 
+from decimal import Decimal
+
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Stream
 
 from recast_engines.families.pdfa import truetype, walking
-from recast_engines.shared.pdf_objects import Node, at, has_keys, identity, keep_only, members, remove, values
+from recast_engines.shared.pdf_objects import (
+    Identity,
+    Node,
+    at,
+    first_visit,
+    has_keys,
+    identity,
+    keep_only,
+    members,
+    remove,
+    values,
+)
 
 LONGEST_NAME = 127  # bytes
+SHORTEST_SIDE = 3
 PRINTERS_BOXES = ("/ArtBox", "/BleedBox", "/TrimBox")
 OLD_FILTERS = (Name.LZWDecode, Name.Crypt)
 
@@ -17,6 +31,8 @@ def apply(pdf: pikepdf.Pdf) -> None:
     for page in pdf.pages:
         remove(page.obj, "/Thumb", "/PresSteps", "/OutputIntents")
         remove(page.obj, *(box for box in PRINTERS_BOXES if _is_empty(page.obj.get(box))))
+        for box in "/MediaBox", "/CropBox", *PRINTERS_BOXES:
+            _widen(page.obj, box)
         _lend_resources(page.obj, Dictionary())
     found = walking.dictionaries(pdf)
     for node in found:
@@ -37,13 +53,31 @@ def apply(pdf: pikepdf.Pdf) -> None:
         for name, font in _items(at(node, "/Resources", "/Font")):
             if has_keys(font) and not font.is_indirect:  # so that it can be told from others
                 node.Resources.Font[name] = pdf.make_indirect(font)
+    _name_bookmarks(at(pdf.Root, "/Outlines"))
     _shorten_destination_names(pdf, found)
-    _settle_layers(at(pdf.Root, "/OCProperties"))
+    settle_layers(at(pdf.Root, "/OCProperties"))
 
 
 def _is_empty(box: Node) -> bool:
     corners = members(box)
     return len(corners) == 4 and (corners[0] == corners[2] or corners[1] == corners[3])
+
+
+def _widen(page: Node, box: str) -> None:
+    """A picture of a pixel or two gains a blank edge."""
+    if len(corners := members(page.get(box))) == 4 and all(isinstance(n, int | Decimal) for n in corners):
+        (left, right), (bottom, top) = sorted(corners[::2]), sorted(corners[1::2])
+        if 0 < min(right - left, top - bottom) < SHORTEST_SIDE:
+            page[box] = [left, bottom, max(right, left + SHORTEST_SIDE), max(top, bottom + SHORTEST_SIDE)]
+
+
+def _name_bookmarks(outline: Node) -> None:
+    waiting, seen = [at(outline, "/First")], set[Identity]()
+    while waiting:
+        if has_keys(bookmark := waiting.pop()) and first_visit(bookmark, seen):
+            if not isinstance(bookmark.get("/Title"), pikepdf.String):
+                bookmark.Title = ""
+            waiting += bookmark.get("/First"), bookmark.get("/Next")
 
 
 def _items(node: Node) -> list[tuple[str, Node]]:
@@ -62,7 +96,7 @@ def _lend_resources(node: Node, lent: Node) -> None:
 def _drop_printer_settings(state: Node) -> None:
     remove(state, "/HT", "/HTP", "/HTO", "/OPM")
     for key in "/TR", "/TR2":
-        if isinstance(at(state, key), Name):  # a function would change the colours
+        if isinstance(at(state, key), Name):  # a function is left to `colours`
             del state[key]
 
 
@@ -76,7 +110,7 @@ def _shorten_destination_names(pdf: pikepdf.Pdf, found: list[Node]) -> None:
     remove(named, *long)
 
 
-def _settle_layers(properties: Node) -> None:
+def settle_layers(properties: Node) -> None:
     """Each setting needs a name of its own and must list every layer. None may switch by itself."""
     layers = [each for each in members(at(properties, "/OCGs")) if identity(each)]
     settings = filter(has_keys, [at(properties, "/D"), *members(at(properties, "/Configs"))])

@@ -46,11 +46,15 @@ def glyph_numbers(font: Node) -> dict[int, int]:
 
 
 def set_widths(program: Stream, widths: Mapping[int, float]) -> None:
-    """By the glyphs' numbers, in thousandths. A short table gets the zeros that readers assume."""
+    """By the glyphs' numbers, in thousandths. A short table gets the zeros that readers assume.
+
+    So do the outlines of a font that has none, as LibreOffice writes for the joiners between emoji.
+    """
     with suppress(*DAMAGE):
         font = SFNTReader(io.BytesIO(program.read_bytes()))
         count, listed = int.from_bytes(font["maxp"][4:6]), int.from_bytes(font["hhea"][34:36])
-        if not widths and len(font["hmtx"]) >= 2 * (count + listed):
+        blank = {} if {"glyf", "CFF "} & {*font.tables} else _no_outlines(count, font["head"])
+        if not (widths or blank) and len(font["hmtx"]) >= 2 * (count + listed):
             return
         old, em = font["hmtx"].ljust(2 * (count + listed), b"\0"), int.from_bytes(font["head"][18:20])
         new: list[bytes] = []
@@ -59,10 +63,15 @@ def set_widths(program: Stream, widths: Mapping[int, float]) -> None:
             width, bearing = 4 * min(number, listed - 1), min(4 * number + 2, 2 * (number + listed))
             wanted = struct.pack(">H", round(widths[number] * em / 1000)) if number in widths else None
             new += wanted or old[width : width + 2], old[bearing : bearing + 2]
-        changed = {"hmtx": b"".join(new), "hhea": font["hhea"][:34] + count.to_bytes(2)}
-        writer = SFNTWriter(written := io.BytesIO(), len(font.tables), font.sfntVersion)
-        for tag in font.tables:
+        changed = blank | {"hmtx": b"".join(new), "hhea": font["hhea"][:34] + count.to_bytes(2)}
+        tags = sorted({*font.tables, *changed})
+        writer = SFNTWriter(written := io.BytesIO(), len(tags), font.sfntVersion)
+        for tag in tags:
             writer[tag] = changed.get(tag) or font[tag]
         writer.close()
         program.write(written.getvalue())
         program.Length1 = len(written.getvalue())
+
+
+def _no_outlines(count: int, head: bytes) -> dict[str, bytes]:
+    return {"glyf": bytes(4), "loca": bytes((count + 1) * (4 if any(head[50:52]) else 2))}
