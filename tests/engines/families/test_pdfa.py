@@ -7,9 +7,11 @@ from fontTools.ttLib import TTFont, newTable
 from fontTools.ttLib.tables._c_m_a_p import CmapSubtable
 from PIL import ImageChops, ImageCms, ImageStat
 
+from recast.messages.limits import Limits
 from recast.messages.output import Output
-from recast_engines import Source
+from recast_engines import Engines, Source
 from recast_engines.families.pdfa import outlines
+from recast_engines.isolation.supervisor import Supervisor
 from tests.engines.samples import blank_pdf, codes, drawn_pdf, look, page_texts, picture, refused, saved
 
 PLAIN = outlines.Style("Liberation Sans", bold=False, italic=False)
@@ -291,3 +293,13 @@ def test_pictures_and_chosen_pages(convert):
     [[one], [two]] = convert(blank_pdf((10, 10), (20, 20), (30, 30)), *outputs).files
     assert all(b"pdfaid" in each.read_bytes() for each in (photo, one, two)) and page.suffix == ".png"
     assert (look(one).size, len(page_texts(one)), len(page_texts(two))) == ((20, 20), 1, 2)
+
+
+def test_the_last_steps_start_beside_the_first(monkeypatch, tmp_path):
+    started = []
+    monkeypatch.setattr(Supervisor, "start", lambda self: started.append(self._name))
+    monkeypatch.setattr(Supervisor, "run", lambda *_: pytest.fail("a task began"))
+    (source := tmp_path / "a.png").write_bytes(picture("PNG"))
+    with Engines(Limits()) as cold, pytest.raises(pytest.fail.Exception, match="a task began"):
+        cold.convert(source, [Output(**PDFA, stamp="Paid")], tmp_path / "out", name="a.png")
+    assert started[-3:] == ["image", "finish", "pdfa"]
