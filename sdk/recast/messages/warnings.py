@@ -12,6 +12,7 @@ MOST_OF_A_CODE = 20
 WARNING_BYTES = 1_000
 ALL_WARNINGS_BYTES = 22_000
 ERROR_BYTES = 4_000
+CODE_BYTES = 60  # all of a warning but its message
 
 
 class WarningCode(StrEnum):
@@ -58,8 +59,9 @@ def bounded(warnings: Iterable[ConversionWarning]) -> list[ConversionWarning]:
             ranks[warning] = counts[warning.code]
 
     kept, room = {}, ALL_WARNINGS_BYTES
+    longest = min(WARNING_BYTES, room // (len(counts) or 1) - CODE_BYTES)  # so that one of each code fits
     for warning in sorted(ranks, key=ranks.__getitem__):  # so that a common code crowds out no rare one
-        short = ConversionWarning(code=warning.code, message=shortened(warning.message, WARNING_BYTES))
+        short = ConversionWarning(code=warning.code, message=shortened(warning.message, longest))
         if (room := room - len(json.dumps(dict(short)))) < 0:
             break
         kept[warning] = short
