@@ -297,6 +297,12 @@ def test_no_letter_of_a_real_file_is_lost_or_doubled(convert, name):
     assert letters(convert(path, "txt").files[0][0].read_text()) == letters(drawn)
 
 
+def test_an_ornament_of_a_symbol_font_is_a_bullet(convert):
+    if not (path := corpus("../samples/text/table.pdf")).exists():
+        pytest.skip("the shared samples are not beside this checkout")
+    assert "\n- Furnishing financial services" in convert(path, "md").files[0][0].read_text()
+
+
 def scattered(seed):
     """Words in rough rows and columns, among rules. No two have the same number."""
     chance, words = random.Random(seed), []

@@ -9,7 +9,8 @@ from recast_engines.families.pdf.reading.shapes import LEADER, WORD_GAP, Piece, 
 from recast_engines.shared.structure.blocks import CODE, ITALIC, LOWERED, RAISED, Span
 
 WIDE_GAP = 0.75  # of the size: more than a space between words, except in a loose line
-BULLETS = "•◦▪▫■□●○‣⁃∙·►▶▸➢➤➔→✓✔❖◆◇♦★❑❒⧫\ue000-\uf8ff"
+# The last ranges are the ornaments, shapes and arrows that Wingdings becomes.
+BULLETS = "•◦▪▫■□●○‣⁃∙·►▶▸➢➤➔→✓✔❖◆◇♦★❑❒⧫\ue000-\uf8ff\U0001f650-\U0001f67f\U0001f780-\U0001f8ff⬧⬥⮚⮞"
 LABEL = re.compile(
     rf"(?P<bullet>[{BULLETS}*\u2013\u2014\u2212-])|(?P<box>[☐☑☒])"
     r"|\(?(\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})\)|(\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})\.|\[\d{1,3}\]"
