@@ -58,7 +58,7 @@ def _write(source: Source, numbers: list[int], target: Target, task: Task) -> No
         if marked := bool(options.stamp or options.page_numbers):
             marks.add(
                 pdf,
-                source,
+                source.page,
                 dict(zip(numbers, chosen, strict=True)),
                 options.stamp,
                 options.page_numbers,

@@ -3,6 +3,8 @@
 import math
 import re
 import secrets
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from unicodedata import bidirectional
 
@@ -15,7 +17,6 @@ from recast_engines.families.finish import balance, geometry, spots
 from recast_engines.families.finish.font import Font
 from recast_engines.families.finish.geometry import Sheet
 from recast_engines.families.finish.shaping import Shape, shape, width
-from recast_engines.families.pdf.source import Source
 from recast_engines.shared import fonts
 from recast_engines.shared.pdf_objects import Node, at, identity, members
 from recast_engines.task import Task
@@ -33,13 +34,13 @@ Line = list[Shape]
 
 def add(
     pdf: pikepdf.Pdf,
-    source: Source,
+    view: Callable[[int], AbstractContextManager[pypdfium2.PdfPage]],
     pages: dict[int, Node],
     stamp: str | None,
     numbers: bool | str | None,
     task: Task,
 ) -> None:
-    """`pages` go by their numbers in the source."""
+    """`pages` go by their numbers in the source, by which `view` opens them as they were."""
     # Pages may share their resources, and may have been marked before.
     font, name = Font(), f"/Recast{secrets.token_hex(4)}"
     lines = _wrapped(stamp) if stamp else []
@@ -62,7 +63,7 @@ def add(
         added = [b"\n" + closing + b" Q\n" + (stamped(sheet).encode() if stamp else b"")]
         if numbers:
             label = shape(numbering.label(pattern, place, len(pages)))
-            with source.page(number) as shown:
+            with view(number) as shown:
                 added.append(_artifact("Footer", sheet, _number(label, shown, sheet, font, name)).encode())
         page.Contents = Array([stream(b"q\n"), *own, *map(stream, added)])
     resources = {("/Font", name): font.embed(pdf)}
