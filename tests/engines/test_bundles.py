@@ -231,6 +231,13 @@ def test_a_portfolio_gives_its_documents(convert):
     assert text.read_text().split() == ["Cover", "Cover", "a.pdf", "Contract", "Old", "b.txt", "Letter"]
 
 
+def test_markdown_names_a_source_without_the_folders_that_it_is_in(merge):
+    files = {"/home/private/a.txt": b"One", "private/b.zip": zipped({"c.txt": b"Two"})}
+    text = merge(files, "md").files[0][0].read_text()
+    assert "<!-- source a.txt -->" in text and "<!-- source b.zip/c.txt -->" in text
+    assert "private" not in text
+
+
 def test_text_comes_from_each_part_with_scans_counted_in_the_bundles_pages(merge):
     scan = Image.new("L", (900, 300), 255)
     ImageDraw.Draw(scan).text((40, 100), "Water damage report", font=ImageFont.load_default(60))

@@ -131,5 +131,5 @@ def _sources_of(chosen: str | None, pieces: list[Piece]) -> set[str]:
 def _inputs(pieces: list[Piece]) -> Iterator[InputFile]:
     for piece in pieces:
         for file, made in zip(piece.finished.as_inputs, piece.finished.files, strict=True):
-            origin = Origin(piece.part.label, made.facts.pages or 0, piece.trail)
+            origin = Origin(piece.part.label, piece.part.public_name, made.facts.pages or 0, piece.trail)
             yield file._replace(origins=(origin,))

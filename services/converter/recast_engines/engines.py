@@ -241,4 +241,5 @@ def _later_engines(output: Output, recipes: formats.Recipes) -> list[str]:
 def _root(source: Source) -> Part:
     name = source.name.rpartition("/")[2] or source.name
     file = as_named(source.path, name)
-    return Part(name=name, label=source.name, title=source.title or name, pages=source.pages, file=file)
+    title = source.title or name
+    return Part(name=name, label=source.name, public_name=name, title=title, pages=source.pages, file=file)

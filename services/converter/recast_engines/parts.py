@@ -22,6 +22,7 @@ DETECTION = "detection"
 class Part:
     name: str  # below its container, or as the request has it
     label: str  # for messages: its path through every container
+    public_name: str  # see `task.Origin`
     title: str
     folders: tuple[str, ...] = ()
     pages: str | None = None
@@ -128,6 +129,7 @@ def _inner(container: Part, packed: Packed) -> Part:
     return Part(
         name=name,
         label=f"{container.label}/{name}",
+        public_name=f"{container.public_name}/{name}",
         title=packed.title or packed.name or "Untitled",
         folders=packed.folders,
         depth=container.depth + 1,

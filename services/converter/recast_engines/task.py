@@ -58,7 +58,8 @@ class Content(NamedTuple):
 class Origin(NamedTuple):
     """One part of a bundle, in a file that a join reads or made."""
 
-    label: str  # its name, with its path through any containers
+    label: str  # for messages: its name as the request has it, with its path through any containers
+    public_name: str  # for outputs: the same, without the folders that its source is in
     pages: int  # how many; 0 if the file has none
     # The headings that it is under, and then its own. Each has a number, since two may have one title.
     trail: tuple[tuple[int, str], ...]

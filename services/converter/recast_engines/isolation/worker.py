@@ -147,7 +147,7 @@ def _task(request: dict[str, Any], folder: Path, layers: list[str], send: Callab
 
 def _input(file: InputFile) -> InputFile:
     """JSON has made lists of its tuples."""
-    origins = [Origin(label, count, tuple((k, t) for k, t in trail)) for label, count, trail in file.origins]
+    origins = [Origin(*each)._replace(trail=tuple((k, t) for k, t in each[-1])) for each in file.origins]
     return file._replace(contents=[Content(*each) for each in file.contents], origins=origins)
 
 

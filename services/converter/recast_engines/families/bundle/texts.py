@@ -10,7 +10,7 @@ def join(task: Task, target: Target) -> None:
         [origin] = file.origins
         opened = origin.trail[origin.shared_levels(before) :]
         sections.append(
-            joining.Section(file.path, origin.label, [title for _, title in opened], len(origin.trail))
+            joining.Section(file.path, origin.public_name, [title for _, title in opened], len(origin.trail))
         )
         before = origin
     joining.write(sections, target)
