@@ -73,7 +73,7 @@ class Recipe(NamedTuple):
     writes: tuple[str, ...]
     onward: bool = False  # what it writes may be converted further
     joins: bool = False  # it makes one file of several, and is used only for that
-    surveys: bool = False  # that join can tell, of many files at once, which it can take as they are
+    surveyor: str = ""  # the engine that tells, of many files at once, which that join can take as they are
     unpacks: bool = False  # it takes a container apart, which then converts only as a bundle of its parts
     extra: str = ""  # the name of a step that keeps a file's format; an option or an engine asks for it
     early: bool = False  # that step takes the first file that it can read, not the last, so outputs share it
@@ -151,7 +151,7 @@ RECIPES = (
     # Gives a result to the formulas that were saved without one.
     Recipe("office", ("xlsx",), ("xlsx",), extra="calculate"),
     # Bundles: several sources, or the parts of a container.
-    Recipe("bundle", ("pdf",), ("pdf",), joins=True, surveys=True, onward=True),
+    Recipe("bundle", ("pdf",), ("pdf",), joins=True, surveyor="pdf", onward=True),
     Recipe("bundle", ("txt",), ("txt",), joins=True),
     Recipe("bundle", ("md",), ("md",), joins=True),
     Recipe("bundle", ("zip", "portfolio"), (), unpacks=True),

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,7 @@ from recast.messages.option_scopes import Scopes
 from recast.messages.output import Output
 from recast.messages.result import OutputFiles, SourceInfo
 from recast.messages.warnings import ConversionWarning, bounded
-from recast_engines import notices, optional
+from recast_engines import head_start, notices, optional
 from recast_engines.bundle import Bundle
 from recast_engines.delivery import deliver
 from recast_engines.families import ENVIRONMENTS, STARTED_AHEAD
@@ -140,7 +141,12 @@ class Engines:
         roots = [_root(each) for each in sources]
         stem, _ = naming.split(name)
 
-        with self._turn, lack_of_space_explained(self._folders.parent), self._folders.request() as folder:
+        with (
+            self._turn,
+            lack_of_space_explained(self._folders.parent),
+            self._folders.request() as folder,
+            ExitStack() as early_work,
+        ):
             memory = self._memory_guard([each.path for each in sources], folder, refuse_heavy)
             constraints = Constraints(
                 password=password, deadline=deadline, refuse_heavy=refuse_heavy, stop=stop, memory=memory
@@ -158,6 +164,11 @@ class Engines:
                     root.file = root.file._replace(path=path)
                 if isinstance(source, Path):
                     finder.detect(roots[0])
+                elif self._workers.lanes > 1 and (
+                    join := head_start.likely_join(roots, outputs, self._recipes, size)
+                ):
+                    early = early_work.enter_context(self._workers.ahead(*join, constraints))
+                    workshop = workshop._replace(run=head_start.run_once(workshop.run, *join, early))
                 format = roots[0].file.format if isinstance(source, Path) else BUNDLE
                 maker, warnings = self._maker(format, roots, stem, finder, workshop)
                 outcomes = optional.outcomes(maker.take, outputs)
@@ -216,14 +227,16 @@ class Engines:
 
     def _start_likely_workers(self, roots: list[Part], outputs: Sequence[Output], *, alone: bool) -> None:
         """The extension is usually right, so cold workers can start side by side."""
-        likely = [DETECTION]
+        likely = []
         for claimed in dict.fromkeys(root.file.format for root in roots):
             for output in outputs:
                 joins = [] if alone else formats.joins_to(output.format, self._recipes)
                 target = joins[-1].reads if joins else output.format
                 likely += [join.recipe.engine for join in joins]
-                if not (joins and joins[-1].recipe.surveys and claimed == target == output.format):
-                    likely += formats.usual_engines(claimed, target, self._recipes)
+                if joins and joins[-1].recipe.surveyor and claimed == target == output.format:
+                    likely.append(joins[-1].recipe.surveyor)
+                else:
+                    likely += DETECTION, *formats.usual_engines(claimed, target, self._recipes)
         for output in outputs:
             likely += _later_engines(output, self._recipes)
         for engine in dict.fromkeys(likely):

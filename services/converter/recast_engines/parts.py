@@ -61,7 +61,7 @@ class Finder:
     def __init__(self, run: Run, recipes: formats.Recipes, limits: Limits) -> None:
         self._run, self._limits = run, limits
         self._unpackers = formats.unpackers(recipes)
-        self._surveyors = [recipe for recipe in recipes if recipe.surveys]
+        self._surveyors = [recipe for recipe in recipes if recipe.surveyor]
         self._files = self._bytes = 0
 
     def detect(self, part: Part) -> None:
@@ -95,7 +95,7 @@ class Finder:
             if not (claiming := [part for part in parts if part.file.format in recipe.reads]):
                 continue
             with suppress(RequestError):  # each is then detected alone, which finds the one at fault
-                answer = self._run(recipe.engine, Assignment([part.file for part in claiming], survey=True))
+                answer = self._run(recipe.surveyor, Assignment([p.file for p in claiming], survey=True))
                 for part, count in zip(claiming, answer.sound_pages, strict=True):
                     part.file = part.file._replace(sound_pages=count)
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from recast_engines.chains import Leg
 from recast_engines.interruptions import TooHeavy
 from recast_engines.parts import Part
 from recast_engines.shared import pages
-from recast_engines.steps import Finished, Run, Steps
+from recast_engines.steps import Finished, Run, Steps, sets_no_option
 from recast_engines.task import Content, InputFile
 
 LEFT_OUT_TITLE = "Files not included"
@@ -71,7 +71,10 @@ class Pieces:
         containers = sorted((p for p in parts if p.parts is not None), key=lambda part: -part.depth)
         levels = [[*level] for _, level in itertools.groupby(containers, lambda part: part.depth)]
         for wave in [part for part in parts if part.parts is None], *levels:
-            with self._workshop.side_by_side(fate, wave) as results:
+            quick = all(part.file.sound_pages for part in wave) and sets_no_option(output, leg.join.reads)
+            with (
+                nullcontext(map(fate, wave)) if quick else self._workshop.side_by_side(fate, wave) as results
+            ):
                 forecast = _Forecast(wave, self._workshop.worker_seconds)
                 for part, result in zip(wave, results, strict=True):
                     fates[part] = result

@@ -140,14 +140,15 @@ class Steps:
         return Finished(files, last.as_inputs, read, warnings + of_hidden, hops, {0} if left_out else set())
 
 
+def sets_no_option(output: Output, format: str) -> bool:
+    return {name: value for name, value in vars(output).items() if value is not None} == {"format": format}
+
+
 def _unchanged(group: list[InputFile], step: Step, orders: list[Order]) -> Answer | None:
     """The answer to a step that would only check a file that a survey has checked, and copy it."""
     file = group[0]
-    if not file.sound_pages or step.extra:
+    if not file.sound_pages or step.extra or not all(sets_no_option(o.output, file.format) for o in orders):
         return None
-    for order in orders:
-        if {name: value for name, value in order.output if value is not None} != {"format": file.format}:
-            return None
     facts = Facts(pages=file.sound_pages)
     made = [Made([MadeFile(file.path, None, facts)], {}, []) for _ in orders]
     return Answer(made, file.format, facts, [], [], 0, [])

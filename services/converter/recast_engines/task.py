@@ -6,7 +6,7 @@ sandboxed worker of its own, which is the only process that imports it, and it d
     def convert(task: Task) -> None     write and check the files of every target, or raise RequestError
     def warm() -> None                  optional: work that makes the first request fast
     def unpack(task: Task) -> None      for a recipe that `unpacks`: write each part to `task.new_part(...)`
-    def survey(task: Task) -> None      for a recipe that `surveys`: fill `task.sound_pages`
+    def survey(task: Task) -> None      for the `surveyor` of a recipe: fill `task.sound_pages`
 
 A container's parts are detected and converted like sources, and never run scripts. If an ordinary recipe
 reads the container too, as for a mail, what it makes is the container's own page. That task comes after
@@ -60,7 +60,7 @@ class Origin(NamedTuple):
 
     label: str  # for messages: its name as the request has it, with its path through any containers
     public_name: str  # for outputs: the same, without the folders that its source is in
-    pages: int  # how many; 0 if the file has none
+    pages: int  # how many; 0 if the file has none, or nobody has counted them yet
     # The headings that it is under, and then its own. Each has a number, since two may have one title.
     trail: tuple[tuple[int, str], ...]
 
@@ -142,7 +142,7 @@ class Task:
     parts: list[NewPart] = field(default_factory=list)
     parts_folder: Path = Path()
     unpacked: Sequence[int] = (0, 0)  # the files and bytes that the request's other containers have given
-    sound_pages: list[int] = field(default_factory=list)  # a survey's answer for each input
+    sound_pages: list[int] = field(default_factory=list)  # of each input, as a survey or a join counted them
     afterwards: ExitStack = field(default_factory=ExitStack)  # closed once the answer has gone
 
     def warn(self, code: str, message: str) -> None:

@@ -5,8 +5,9 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TypeVar
 
 from recast.errors import ErrorCode, RequestError
@@ -33,7 +34,7 @@ class Workers:
         self._busy: dict[Supervisor, int] = {}  # with the thread that may touch it
         self._changed = threading.Condition()
         self._waited = defaultdict[str, float](float)
-        self._crowded = self._closing = False
+        self._crowded = self._ahead = self._closing = False
         self._alone: int | None = None  # the thread whose task is to run with no other
 
     def first(self, engine: str) -> Supervisor:
@@ -47,7 +48,7 @@ class Workers:
         except (TooHeavy, RequestError) as error:
             past_limit = isinstance(error, RequestError) and error.code == ErrorCode.LIMIT_EXCEEDED
             ran_out = past_limit and constraints.memory and constraints.memory.ran_out
-            if not (self._crowded and (ran_out or isinstance(error, TooHeavy))):
+            if not ((self._crowded or self._ahead) and (ran_out or isinstance(error, TooHeavy))):
                 raise
         with self._changed:
             self._changed.wait_for(lambda: self._alone is None)
@@ -73,6 +74,25 @@ class Workers:
             threads.shutdown(cancel_futures=True)
             constraints.abandoned.clear()
             self._crowded = False
+
+    @contextmanager
+    def ahead(
+        self, engine: str, assignment: Assignment, constraints: Constraints
+    ) -> Iterator[Future[Answer]]:
+        """A task that runs beside the caller's and may prove needless. Leaving ends it."""
+        own = replace(constraints, abandoned=threading.Event())
+
+        def run() -> Answer:
+            with self._taken(engine) as supervisor:
+                return supervisor.run(assignment, own)
+
+        with ThreadPoolExecutor(1) as thread:
+            self._ahead = True
+            try:
+                yield thread.submit(run)
+            finally:
+                own.abandoned.set()
+                self._ahead = False
 
     def private_megabytes(self) -> float:
         return sum(supervisor.usage().private for _, supervisor in self._all)

@@ -1,7 +1,6 @@
 """Taking containers apart, and joining the parts of a bundle into one file.
 
 zips, portfolios     the parts of each
-surveying            which PDFs need no task before the merge
 merging/             PDFs as one
 texts                txt or md files as one
 """
@@ -13,10 +12,6 @@ from recast_engines.task import Task
 
 def unpack(task: Task) -> None:
     import_module(f"{__name__}.{task.format}s").unpack(task)
-
-
-def survey(task: Task) -> None:
-    import_module(f"{__name__}.surveying").survey(task)
 
 
 def convert(task: Task) -> None:

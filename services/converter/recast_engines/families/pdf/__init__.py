@@ -65,6 +65,12 @@ def convert(task: Task) -> None:
         raise corrupt("pdf") from error
 
 
+def survey(task: Task) -> None:
+    from recast_engines.families.pdf import surveying
+
+    surveying.survey(task)
+
+
 def _plan(source: Source, target: Target, task: Task) -> Work:
     numbers = pages.select(target.options.pages, len(source.document))
     if target.format != "pdf":

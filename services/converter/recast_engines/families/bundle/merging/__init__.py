@@ -41,8 +41,11 @@ with suppress(OSError, ValueError):
 
 
 def join(task: Task, target: Target) -> None:
-    wanted = pages.select(target.options.pages, sum(file.origins[0].pages for file in task.inputs))
-    task.expect(seconds=len(wanted) * SECONDS_PER_PAGE, megabytes=len(wanted) * MEGABYTES_PER_PAGE)
+    """Files whose pages nobody has counted yet are taken whole, and the caller compares the counts."""
+    wanted = []
+    if count := sum(file.origins[0].pages for file in task.inputs):
+        wanted = pages.select(target.options.pages, count)
+        task.expect(seconds=len(wanted) * SECONDS_PER_PAGE, megabytes=len(wanted) * MEGABYTES_PER_PAGE)
     files = task.afterwards.enter_context(ExitStack())
     merged = files.enter_context(pikepdf.new())
     features = [kind(merged) for kind in (Destinations, Bookmarks, Forms, Layers, Labels, Tags, Attachments)]
@@ -52,7 +55,7 @@ def join(task: Task, target: Target) -> None:
         [origin] = file.origins
         numbers = [number for number in range(1, origin.pages + 1) if start + number in chosen]
         start += origin.pages
-        if not numbers:
+        if count and not numbers:
             continue
         own = replace(task, warnings={})
         room -= file.path.stat().st_size
@@ -60,7 +63,7 @@ def join(task: Task, target: Target) -> None:
             part = Part(
                 _opened(file, numbers, own, files, in_memory=room > 0), origin, merged, len(copies), own
             )
-            if len(part.pages) != len(numbers):
+            if count and len(part.pages) != len(numbers):
                 raise corrupt("pdf")
             for feature in features:
                 feature.prepare(part)
@@ -70,6 +73,7 @@ def join(task: Task, target: Target) -> None:
         except (RequestError, *OF_FLAWED_OBJECTS) as error:
             verdict = error if isinstance(error, RequestError) else corrupt("pdf")
             raise InputRefused(verdict.code, verdict.message, position) from error
+        task.sound_pages.append(len(part.pages))
         versions.append(part.pdf.pdf_version)
         for code, message in own.warnings if not target.interim else ():
             task.warn(code, f"{origin.label}: {message}")
@@ -77,13 +81,16 @@ def join(task: Task, target: Target) -> None:
         feature.finish()
     list_pages(merged, copies)
     merged.Root.PageMode = Name.UseOutlines
-    merged.save(
-        target.new_file(pages=len(wanted)),
-        min_version=max(versions),
-        fix_metadata_version=False,
-        stream_decode_level=StreamDecodeLevel.none,
-        compress_streams=False,
-    )
+    with target.new_file(pages=len(copies)).open(
+        "wb"
+    ) as result:  # given a path, pikepdf writes beside it first
+        merged.save(
+            result,
+            min_version=max(versions),
+            fix_metadata_version=False,
+            stream_decode_level=StreamDecodeLevel.none,
+            compress_streams=False,
+        )
 
 
 def _opened(file: InputFile, numbers: list[int], task: Task, files: ExitStack, *, in_memory: bool) -> Pdf:
@@ -91,9 +98,9 @@ def _opened(file: InputFile, numbers: list[int], task: Task, files: ExitStack, *
     if len(numbers) < file.origins[0].pages:
         with Source(path, task).objects() as whole:
             write_excerpt(whole, numbers, path := scratch_file(), task)
-    with suppress(pikepdf.PdfError):
+    with suppress(pikepdf.PdfError, pikepdf.PasswordError):
         pdf = _mapped(path) if in_memory else _left_on_disk(path)
-        if len(pdf.pages) == len(numbers) and not needs_looks(pdf.Root):
+        if (not numbers or len(pdf.pages) == len(numbers)) and not needs_looks(pdf.Root):
             return pdf
     # It is mended as PDFium mends it, and its fields are drawn now, since no viewer may be asked to.
     return files.enter_context(with_looks(Source(path, task)))

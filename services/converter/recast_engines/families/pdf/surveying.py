@@ -1,6 +1,6 @@
 """Which of many files are sound, ordinary PDFs. One task for all costs far less than two for each.
 
-The checks are those of detection and of the PDF engine. A file in any doubt goes to them for its verdict.
+The checks are those of detection and of this engine. A file in any doubt goes to them for its verdict.
 """
 
 from contextlib import suppress
