@@ -10,11 +10,13 @@ import pypdfium2
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from recast.errors import RequestError
 from recast.formats import Recipe
 from recast.messages.limits import Limits
 from recast.messages.output import Output
 from recast_engines import Engines, Source, TooHeavy
 from recast_engines.isolation.memory import usage
+from recast_engines.isolation.supervisor import Supervisor
 from tests.engines import clips
 from tests.engines.pdfs import build, packed, stream, words
 from tests.engines.samples import document, look, page_texts, refused, saved, zipped
@@ -229,6 +231,24 @@ def test_a_portfolio_gives_its_documents(convert):
     assert (result.source_info.format, said(result)) == ("portfolio", [])
     assert outline(path) == [("Cover", 1), ("a.pdf", 2), ("Old", 3), ("  b.txt", 3)]
     assert text.read_text().split() == ["Cover", "Cover", "a.pdf", "Contract", "Old", "b.txt", "Letter"]
+
+
+def test_sound_pdfs_are_joined_once_and_an_early_join_never_outvotes_a_check(merge, engines, monkeypatch):
+    tasks, run = [], Supervisor.run
+
+    def counted(self, assignment, constraints):
+        tasks.append(assignment)
+        return run(self, assignment, constraints)
+
+    monkeypatch.setattr(Supervisor, "run", counted)
+    monkeypatch.setattr(engines._workers, "lanes", 2)
+    result = merge({"a.pdf": pdf("One", "Two"), "b.pdf": pdf("Three")}, "pdf")
+    assert outline(result.files[0][0]) == [("a.pdf", 1), ("b.pdf", 3)] and result.source_info.pages == 3
+    [join] = [task for task in tasks if not task.survey]
+    assert not join.inputs[0].origins[0].pages  # it began before they were counted
+    cut_off = pdf("Two") + b"\n99 0 obj\n<<"  # the join alone would take it
+    with pytest.raises(RequestError, match=r"^b\.pdf: "):
+        merge({"a.pdf": pdf("One"), "b.pdf": cut_off}, "pdf")
 
 
 def test_markdown_names_a_source_without_the_folders_that_it_is_in(merge):

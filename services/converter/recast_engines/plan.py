@@ -44,8 +44,20 @@ def plan(
     """Given the source's format: the steps in order, and the product that answers each output.
 
     `asked` has the extra steps that engines have asked for, on the way to each output.
+    Equal calls share one result, which must not be changed.
     """
-    wholes = [_whole(source, output, recipes, frozenset(asked.get(output, ())), leg) for output in outputs]
+    return _plan(source, tuple(outputs), recipes, tuple(frozenset(asked.get(o, ())) for o in outputs), leg)
+
+
+@lru_cache(64)  # many files are converted alike
+def _plan(
+    source: str,
+    outputs: tuple[Output, ...],
+    recipes: Recipes,
+    asked: tuple[frozenset[str], ...],
+    leg: Leg | None,
+) -> tuple[list[Step], list[Product]]:
+    wholes = [_whole(source, o, recipes, extras, leg) for o, extras in zip(outputs, asked, strict=True)]
     needed = _needed_pages(wholes, outputs)
     answers = [_cut(whole, pages.spans(o.pages), needed) for whole, o in zip(wholes, outputs, strict=True)]
     earlier = [product for answer in answers for product in ancestors(answer)]
@@ -57,7 +69,6 @@ def plan(
     return list(steps), answers
 
 
-@lru_cache(64)  # many files are converted alike
 def _whole(source: str, output: Output, recipes: Recipes, asked: Collection[str], leg: Leg | None) -> Product:
     """The product that would answer the output if it wanted every page."""
     scopes = Scopes(type(output), output.format, recipes)

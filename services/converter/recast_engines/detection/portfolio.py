@@ -11,9 +11,10 @@ TELLTALES = (b"/EmbeddedFile", b"/Collection")
 
 
 def is_one(task: Task) -> bool:
+    size = task.source.stat().st_size
     with task.source.open("rb") as file:
-        ends = file.read(FIRST_BYTES)
-        file.seek(max(file.tell(), task.source.stat().st_size - LAST_BYTES))
+        ends = file.read(min(size, FIRST_BYTES))  # room is made for all that is asked for
+        file.seek(max(file.tell(), size - LAST_BYTES))
         ends += file.read()
     if not any(telltale in ends for telltale in TELLTALES):
         return False

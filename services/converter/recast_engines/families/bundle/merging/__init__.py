@@ -32,6 +32,7 @@ from recast_engines.task import MEGA, InputFile, InputRefused, Target, Task, cor
 SECONDS_PER_PAGE = 0.001
 MEGABYTES_PER_PAGE = 0.02
 BYTES_IN_MEMORY = 16 * MEGA
+BYTES_FREED_LATER = MEGA  # the first parts are freed only once the caller has its answer
 # What pikepdf raises when an object is not what its place calls for.
 OF_FLAWED_OBJECTS = (pikepdf.PdfError, RuntimeError, TypeError, ValueError, LookupError, AttributeError)
 
@@ -74,6 +75,8 @@ def join(task: Task, target: Target) -> None:
             verdict = error if isinstance(error, RequestError) else corrupt("pdf")
             raise InputRefused(verdict.code, verdict.message, position) from error
         task.sound_pages.append(len(part.pages))
+        if room > BYTES_IN_MEMORY - BYTES_FREED_LATER:
+            files.enter_context(part.pdf)
         versions.append(part.pdf.pdf_version)
         for code, message in own.warnings if not target.interim else ():
             task.warn(code, f"{origin.label}: {message}")

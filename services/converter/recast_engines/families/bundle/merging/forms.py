@@ -25,6 +25,9 @@ class Forms(Feature):
     def prepare(self, part: Part) -> None:
         form, seen = part.root.get("/AcroForm"), set[Identity]()
         widgets = [each for each in part.annotations if each.get("/Subtype") == Name.Widget]
+        if form is None and not widgets:
+            self._own = list[Node]()
+            return
         signed = [each for each in widgets if any(map(_is_signed, lineage(each)))]
         # A field that the form forgot to list is listed now, or readers would not show it.
         tops = [*members(at(form, "/Fields")), *([*lineage(widget)][-1] for widget in widgets)]
