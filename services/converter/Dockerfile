@@ -21,7 +21,7 @@ COPY services/converter/system-packages.txt /tmp/
 RUN sh /usr/local/sbin/install-system-packages /tmp/system-packages.txt \
     && apt-get clean && rm -rf /var/lib/apt/lists/* \
     && rm -f /usr/lib/chromium/libVk* \
-    && find /usr/share/fonts /usr/local/share/fonts -type d -exec touch -d 2024-01-01 {} + \
+    && find /usr/share/fonts /usr/share/texmf/fonts /usr/local/share/fonts -type d -exec touch -d 2024-01-01 {} + \
     && fc-cache --really-force --system-only
 RUN printf '#!/bin/sh\nexec python -P -m recast "$@"\n' > /usr/local/bin/recast && chmod 755 /usr/local/bin/recast
 ENV PATH=/opt/venv/bin:/usr/local/bin:/usr/bin:/bin LANG=C.UTF-8
