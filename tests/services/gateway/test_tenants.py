@@ -101,6 +101,7 @@ def test_the_docs_routing_rule_works_by_editing_only_the_yaml(tmp_path, photo, m
     edited = shutil.copytree(recast_infra.__path__[0], tmp_path / "edited/recast_infra")
     (edited / "convert.yaml").write_text(workflow.replace(marker[0], indented))
     monkeypatch.setenv("PYTHONPATH", str(edited.parent))
+    monkeypatch.delenv("RECAST_STACK_CACHE")  # it holds the workflow as it was
 
     with running(tmp_path) as pipeline:
         app = App(pipeline)
