@@ -38,7 +38,7 @@ def patch(
         fields = _fix_fields(slide.root, number=None if first == 1 else number)
         if any([fields, _fix_symbols(slide.root)]):
             edited.add(part)
-        if target.format == "pdf" and _apply_rule(slide, target):
+        if target.format == "pdf" and any([_apply_rule(slide, target), _drop_blank_videos(slide.root)]):
             edited.add(part)
         elif slide.trimmed:
             task.warn("content_dropped", f"A trimmed recording plays in full in the {target.format}.")
@@ -75,6 +75,15 @@ def _apply_rule(slide: Slide, target: Target) -> bool:
     for shape in slide.trimmed:  # the PDF would hold the whole recording, so it gets only the poster
         shape.find("*/{*}nvPr").clear()
     return bool(slide.shapes or titles or slide.trimmed or slide.transparent or slide.faint)
+
+
+def _drop_blank_videos(root: Element) -> bool:
+    """LibreOffice 7 would wait 20 s for a frame to stand in for the poster, and get none."""
+    holders = root.findall(".//{*}nvPicPr/{*}nvPr/{*}videoFile/..")
+    blank = [each for each in holders if each.find("../../{*}blipFill/{*}blip") is None]
+    for holder in blank:
+        holder.clear()
+    return bool(blank)
 
 
 def _make_solid(fill: Element, colour: Element) -> None:
