@@ -46,8 +46,9 @@ $(NODE_MODULES): examples/node/package-lock.json | $(shell command -v npm >/dev/
 test:
 	@$(MAKE) --no-print-directory --jobs lint pytest
 
+# One worker more than two cores, since the tests of the pipeline wait for its timers.
 pytest: setup $(NODE_MODULES)
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 3 --dist worksteal
 
 exhaustive: setup
 	$(BIN)/pytest -n 2 --dist worksteal -m exhaustive

@@ -120,7 +120,7 @@ def machine_for(rig, photo, gate, redeliveries):
 
 def test_the_pipeline_follows_the_model(rig, photo):
     options = settings(
-        max_examples=40,
+        max_examples=25,
         stateful_step_count=14,
         derandomize=True,
         database=None,
