@@ -120,3 +120,18 @@ def test_a_turned_shape_is_beyond_the_edge_only_if_none_of_it_reaches_in(convert
     result = convert(samples.saved(deck), "txt")
     assert result.files[0][0].read_text().split() == ["Title", "Reaching"]
     assert samples.codes(result) == ["hidden_content"]
+
+
+def test_plain_cells_beside_those_with_styles_links_or_several_runs(convert):
+    slide = add(deck := Presentation(), 5, "Cells")
+    texts = "Plain", " ", "Bold", "Link", "One\nTwo", "Up\vDown", "Half", "Last"
+    cells = slide.shapes.add_table(1, len(texts), Cm(2), Cm(8), Cm(20), Cm(3)).table.rows[0].cells
+    for cell, text in zip(cells, texts, strict=True):
+        cell.text = text
+    firsts = [cell.text_frame.paragraphs[0] for cell in cells]
+    firsts[0].runs[0].font.size = Cm(1)
+    firsts[2].runs[0].font.bold = True
+    firsts[3].runs[0].hyperlink.address = "https://example.com/"
+    firsts[6].add_run().text = "way"
+    row = "| Plain |  | **Bold** | [Link](https://example.com/) | One<br>Two | Up<br>Down | Halfway | Last |"
+    assert row in lines(convert, samples.saved(deck))

@@ -39,6 +39,14 @@ def name(element: Element) -> str:
     return NAMES[element.tag]
 
 
+def below(element: Element, *tags: str) -> list[Element]:
+    """What `findall` gives for the path of these tags, which is slow when it has wildcards."""
+    found = [element]
+    for tag in tags:
+        found = [child for each in found for child in each.iterchildren(tag)]
+    return found
+
+
 def paragraphs(element: Element) -> Iterator[str]:
     """Those that are not empty, as plain text."""
     for paragraph in element.iter("{*}p"):

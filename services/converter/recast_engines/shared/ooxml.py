@@ -104,7 +104,10 @@ class Package(zipfile.ZipFile):
         }
 
     def first_related(self, part: str, kind: str) -> str | None:
-        return next(iter(self.related(part, kind).values()), None)
+        for relationship in self.relationships(part).values():
+            if relationship.kind == kind and (found := self.resolve(part, relationship)):
+                return found
+        return None
 
     def relationship_parts(self) -> list[str]:
         return [name for name in self.NameToInfo if name.lower().endswith(".rels")]

@@ -43,11 +43,20 @@ def list_styles(shape: Element, *templates: Element) -> Iterator[Element]:
         yield from lineage(own.get("type", ""), own.get("idx", ""), *templates).styles
 
 
+def _mark(shape: Element) -> Element | None:
+    """What `PLACEHOLDER` finds, in a fraction of the time."""
+    for about in shape:
+        for holder in about:
+            if str(holder.tag).endswith("}nvPr"):
+                return next((each for each in holder if str(each.tag).endswith("}ph")), None)
+    return None
+
+
 def _counterpart(page: Element, type: str, index: str | None) -> Element | None:
     """By its index, which counts only in a layout, or else by its type, or else by its role."""
     ranked = []
     for shape in *page.iterfind(".//{*}sp"), *page.iterfind(".//{*}pic"):
-        if (mark := shape.find(PLACEHOLDER)) is not None:
+        if (mark := _mark(shape)) is not None:
             theirs = mark.get("type", "")
             same_index, same_role = mark.get("idx", "0") == index, role(theirs) == role(type)
             if same_role or (same_index and not type):

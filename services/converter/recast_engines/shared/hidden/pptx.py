@@ -59,7 +59,7 @@ def _slide(archive: Package, part: str, size: list[float], fills: Fills) -> Slid
 
 def _boxes(root: Element) -> Iterator[tuple[Element, list[float] | None]]:
     """Each shape that states its place, with the left, top, width and height that it covers."""
-    for shape in root.iterfind("{*}cSld/{*}spTree/*"):
+    for shape in drawingml.below(root, "{*}cSld", "{*}spTree", "*"):
         for frame in shape.iter("{*}xfrm"):
             if (holder := frame.getparent()) is not shape and holder.getparent() is not shape:
                 continue

@@ -61,7 +61,7 @@ def _lines(block: Block) -> Iterator[str]:
             yield from inline.lines(text)
         case Heading(level, text):
             if line := inline.one_line(text, " ", without=BOLD):
-                yield "#" * min(level, 6) + " " + CLOSING_HASHES.sub(r"\\", line)
+                yield "#" * min(level, 6) + " " + (CLOSING_HASHES.sub(r"\\", line) if "#" in line else line)
         case List(items):
             numbered = _numbered(block)
             for item in items:

@@ -24,6 +24,9 @@ from recast_engines.shared.structure.blocks import (
 
 MARKS = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "Minus": "- {} -"}
 HIGHEST_NUMBER = 32_767
+# The elements, and the attributes of a run's properties, that can make text more than a plain line.
+SPECIAL = (*BULLETS, "{*}br", "{*}oMath", "{*}oMathPara", "{*}AlternateContent", "{*}rPr")
+STYLING = frozenset(("b", "i", "strike", "baseline"))
 Piece = tuple[str, int, str]  # the text, style and link of a span
 
 
@@ -64,6 +67,22 @@ class Paragraphs:
             _add(Item(open_items[-1][1], label), within)
         return blocks
 
+    def plain_cells(self, table: Element) -> dict[Element, str]:
+        """The text of the cells that have at most one run, with no style. One walk finds them all."""
+        texts: dict[Element, str] = {}
+        cell, is_first = None, False
+        for each in table.iter("{*}tc", "{*}t", *SPECIAL):
+            if (name := NAMES[each.tag]) == "tc":
+                cell, is_first = each, True
+                texts[cell] = ""
+            elif name == "t" and is_first and each.getparent() not in self._left_out:
+                text, is_first = _typed(each), False
+                texts[cell] = text if text.strip() else ""
+            elif name != "rPr" or len(each) or not STYLING.isdisjoint(each.keys()):
+                is_first = False
+                texts.pop(cell, None)
+        return texts
+
     def text(self, paragraph: Element, link: str = "") -> Text:
         """Empty if it has only spaces. Plain text is a string, which is written much faster."""
         spans = self._spans(paragraph, link)
@@ -97,7 +116,7 @@ class Paragraphs:
         text, look = "", None
         for child in run:
             if (name := NAMES[child.tag]) == "t":
-                text = (child.text or "").replace("_x000B_", "\n")
+                text = _typed(child)
             elif name == "rPr":
                 look = child
         if look is None:
@@ -112,6 +131,11 @@ class Paragraphs:
                 first = symbol_fonts.PRIVATE_USE if font.tag.endswith("sym") else 0
                 text = "".join(table.get(ord(each), each) if ord(each) >= first else each for each in text)
         return text, style, (len(look) and self._address(look)) or link
+
+
+def _typed(text: Element) -> str:
+    typed: str = text.text or ""
+    return typed.replace("_x000B_", "\n")
 
 
 def _unlisted(text: Text) -> Block:

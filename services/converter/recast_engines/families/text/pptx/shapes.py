@@ -47,7 +47,7 @@ class Shapes:
         self.pictured = False
 
     def blocks(self) -> list[Block]:
-        trees = self._slide.root.iterfind("{*}cSld/{*}spTree")
+        trees = drawingml.below(self._slide.root, "{*}cSld", "{*}spTree")
         pieces = [piece for tree in trees for piece in self._pieces(tree, [], turned=False)]
         return [*self._titles, *order.in_order(pieces)]
 
@@ -115,10 +115,11 @@ class Shapes:
             yield Paragraph([Span(described, PICTURE, self._address(about))])
 
     def _framed(self, frame: Element, about: Element) -> Iterator[Block]:
-        for content in frame.iterfind("{*}graphic/{*}graphicData/*"):
+        for content in drawingml.below(frame, "{*}graphic", "{*}graphicData", "*"):
             kind = drawingml.name(content)
             if kind == "tbl":
-                rows = [list(self._cells(row)) for row in content.iterchildren("{*}tr")]
+                plain = self._text.plain_cells(content)
+                rows = [list(self._cells(row, plain)) for row in content.iterchildren("{*}tr")]
                 yield from [Table(rows)] if any(map(_has_text, chain(*rows))) else []
             elif kind in ("chart", "relIds"):
                 from recast_engines.families.text import charts, smartart  # slow to import
@@ -135,8 +136,11 @@ class Shapes:
                 ):
                     self._task.warn("content_dropped", "The text of an embedded document is left out.")
 
-    def _cells(self, row: Element) -> Iterator[str | Cell]:
+    def _cells(self, row: Element, plain: dict[Element, str]) -> Iterator[str | Cell]:
         for cell in row.iterchildren("{*}tc"):
+            if cell in plain and not cell.keys():
+                yield plain[cell]
+                continue
             blocks: list[Block] = []
             for body in cell:
                 if NAMES[body.tag] == "txBody":
@@ -160,6 +164,9 @@ def _address(relationships: dict[str, Relationship], properties: Element) -> str
 
 def _heading(lines: list[Text]) -> Iterator[Heading]:
     """A title's lines make one."""
+    if len(lines) == 1 and isinstance(lines[0], str):
+        yield Heading(1, lines[0].replace("\n", " "))
+        return
     spans = [span for line in lines for span in (Span(" "), *markdown_text.spans(line))][1:]
     if any(span.style or span.link for span in spans):
         yield Heading(1, [span._replace(text=span.text.replace("\n", " ")) for span in spans])
