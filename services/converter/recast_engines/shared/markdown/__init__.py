@@ -13,24 +13,11 @@ from markdown_it.token import Token
 from mdit_py_plugins.anchors import anchors_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
+from recast_engines.shared import html_frame
 from recast_engines.shared.markdown import emoji_codes, formulas
 from recast_engines.task import Task
 
 STYLE = Path(__file__).with_name("markdown.css").read_text()
-PAGE = """<!DOCTYPE html>
-<html>
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-<style>
-{style}</style>
-</head>
-<body>
-{body}</body>
-</html>
-"""
 # A second wall behind the sanitiser.
 POLICY = "default-src 'none'; img-src * data: file:; style-src 'unsafe-inline'; form-action 'none'"
 PRINTING_POLICY = "script-src 'none'"
@@ -180,4 +167,4 @@ def _mark_direction(tokens: list[Token]) -> None:
 
 
 def _page(title: str, body: str, policy: str) -> str:
-    return PAGE.format(policy=policy, title=title, style=STYLE, body=body)
+    return html_frame.HEAD.format(policy=policy, title=title, style=STYLE) + body + html_frame.END

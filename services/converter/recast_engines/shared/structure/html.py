@@ -7,6 +7,7 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from urllib.parse import quote
 
+from recast_engines.shared import html_frame
 from recast_engines.shared.structure import markdown_text, plain
 from recast_engines.shared.structure.blocks import (
     ANCHOR,
@@ -35,18 +36,6 @@ from recast_engines.shared.structure.blocks import (
     Text,
 )
 
-HEAD = """<!DOCTYPE html>
-<html>
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-<style>
-{style}</style>
-</head>
-<body>
-"""
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 TAGS = {
     CODE: "code",
@@ -72,9 +61,9 @@ def pieces(blocks: Iterable[Block]) -> Iterator[str]:
         ):  # its rows may not wait
             break
     style = Path(__file__).with_name("page.css").read_text()
-    yield HEAD.format(policy=POLICY, title=escape(title or "Document"), style=style)
+    yield html_frame.HEAD.format(policy=POLICY, title=escape(title or "Document"), style=style)
     yield from page.blocks(chain(start, blocks))
-    yield "</body>\n</html>\n"
+    yield html_frame.END
 
 
 class _Page:
