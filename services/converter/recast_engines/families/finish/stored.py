@@ -8,8 +8,7 @@ import pikepdf
 from pikepdf import Array, Name, Stream
 from PIL import Image
 
-from recast_engines.families.finish import geometry
-from recast_engines.shared.pdf_objects import Node, at, members
+from recast_engines.shared.pdf_objects import Node, at, members, numbers_in
 
 Image.MAX_IMAGE_PIXELS = None  # the size is checked against the limits before a picture is decoded
 
@@ -66,7 +65,7 @@ def read(picture: Stream) -> Stored | None:
     bits = 8 if packing == "JPEG2000" else at(picture, "/BitsPerComponent")
     bands, palette = _bands(base_space(picture)), _palette(at(picture, "/ColorSpace"))
     keyed, size = isinstance(at(picture, "/Mask"), Array), size_of(picture)
-    decode = geometry.numbers(at(picture, "/Decode"))
+    decode = numbers_in(at(picture, "/Decode"))
     if (
         not isinstance(bits, int)
         or bits not in DEPTHS
@@ -94,7 +93,7 @@ def read_mask(picture: Stream) -> Stored | None:
     mask = at(picture, "/SMask")
     if not isinstance(mask, Stream) or at(mask, "/ColorSpace") != Name.DeviceGray:
         return None
-    usual = geometry.numbers(at(mask, "/Decode")) in ([], [0, 1])
+    usual = numbers_in(at(mask, "/Decode")) in ([], [0, 1])
     return read(mask) if usual and (0, 0) < size_of(mask) == size_of(picture) else None
 
 

@@ -8,7 +8,7 @@ import pikepdf
 from pikepdf import Matrix, Name, Rectangle, Stream
 
 from recast_engines.families.finish import geometry
-from recast_engines.shared.pdf_objects import Identity, Node, at, members, values
+from recast_engines.shared.pdf_objects import Identity, Node, at, members, numbers_in, values
 
 DEEPEST, MOST_SIZES = 40, 50  # a form that is drawn at more sizes counts as drawn at any
 ANY_SIZE = Matrix(1e9, 0, 0, 1e9, 0, 0)
@@ -106,7 +106,7 @@ def _operations(holder: Node) -> list[tuple[list[Node], str]] | None:
 
 
 def _matrix(node: Node) -> Matrix:
-    return Matrix(*numbers) if len(numbers := geometry.numbers(node)) == 6 else Matrix()
+    return Matrix(*numbers) if len(numbers := numbers_in(node)) == 6 else Matrix()
 
 
 def _fitted(form: Node, annotation: Node) -> Matrix:

@@ -2,12 +2,11 @@
 
 import cmath
 import re
-from decimal import Decimal
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name
 
-from recast_engines.shared.pdf_objects import Node, at, members
+from recast_engines.shared.pdf_objects import Node, at, members, numbers_in
 
 STROKE_COLOURS = {1: "G", 3: "RG", 4: "K"}  # by the number of components
 STAMP_RED = [0.75, 0, 0]
@@ -19,7 +18,7 @@ def supply(pdf: pikepdf.Pdf, numbers: list[int]) -> bool:
     changed = False
     for number in numbers:
         for annotation in members(at(pdf.pages[number - 1].obj, "/Annots")):
-            kind, box = at(annotation, "/Subtype"), _numbers(at(annotation, "/Rect"))
+            kind, box = at(annotation, "/Subtype"), numbers_in(at(annotation, "/Rect"))
             if kind == Name.Widget and at(pdf.Root, "/AcroForm") is None:  # many tools lose it when merging
                 pdf.Root.AcroForm, changed = Dictionary(Fields=Array()), True
             if len(box) != 4 or at(annotation, "/AP") is not None:
@@ -35,7 +34,7 @@ def supply(pdf: pikepdf.Pdf, numbers: list[int]) -> bool:
 
 
 def _look(pdf: pikepdf.Pdf, annotation: Node, drawing: str) -> pikepdf.Stream:
-    [opacity, *_] = [*_numbers(at(annotation, "/CA")), 1]
+    [opacity, *_] = [*numbers_in(at(annotation, "/CA")), 1]
     resources = Dictionary(
         ExtGState=Dictionary(G=Dictionary(CA=opacity, ca=opacity)),
         Font=Dictionary(F=Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name("/Helvetica-Bold"))),
@@ -45,14 +44,14 @@ def _look(pdf: pikepdf.Pdf, annotation: Node, drawing: str) -> pikepdf.Stream:
 
 
 def _lines(annotation: Node) -> str:
-    flat = _numbers(at(annotation, "/Vertices")) or _numbers(at(annotation, "/L"))
+    flat = numbers_in(at(annotation, "/Vertices")) or numbers_in(at(annotation, "/L"))
     points = [complex(x, y) for x, y in zip(flat[::2], flat[1::2], strict=False)]
     if len(points) < 2:
         return ""
-    [width, *_] = [*_numbers(at(annotation, "/BS", "/W")), *_numbers(at(annotation, "/Border"))[2:], 1]
-    fill = _colour(_numbers(at(annotation, "/IC"))).lower()
+    [width, *_] = [*numbers_in(at(annotation, "/BS", "/W")), *numbers_in(at(annotation, "/Border"))[2:], 1]
+    fill = _colour(numbers_in(at(annotation, "/IC"))).lower()
     closing = "b" if fill else "s"
-    parts = [_colour(_numbers(at(annotation, "/C"))), fill, f"{width:f} w"]
+    parts = [_colour(numbers_in(at(annotation, "/C"))), fill, f"{width:f} w"]
     if at(annotation, "/BS", "/S") == Name.D:
         parts.append("[3] 0 d")
     parts += _path(points), closing if annotation.Subtype == Name.Polygon else "S"
@@ -73,7 +72,7 @@ def _stamp(annotation: Node, x1: float, y1: float, x2: float, y2: float) -> str:
     left, bottom, width, height = min(x1, x2), min(y1, y2), abs(x2 - x1), abs(y2 - y1)
     size = min(height * 0.6, width / (len(text) + 1) / CAPITAL_WIDTH)
     x, y = left + (width - len(text) * size * CAPITAL_WIDTH) / 2, bottom + (height - size * 0.7) / 2
-    colour = _colour(_numbers(at(annotation, "/C")) or STAMP_RED)
+    colour = _colour(numbers_in(at(annotation, "/C")) or STAMP_RED)
     frame = f"4 w {left:f} {bottom:f} {width:f} {height:f} re S"
     return f"{colour} {colour.lower()} {frame} BT /F {size:f} Tf {x:f} {y:f} Td ({text}) Tj ET"
 
@@ -88,7 +87,3 @@ def _colour(components: list[float]) -> str:
     """For strokes. The same in lower case is for fills."""
     operator = STROKE_COLOURS.get(len(components))
     return " ".join([*(f"{each:f}" for each in components), operator]) if operator else ""
-
-
-def _numbers(node: Node) -> list[float]:
-    return [float(each) for each in members(node) if isinstance(each, int | Decimal)]
