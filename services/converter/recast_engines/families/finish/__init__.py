@@ -29,11 +29,8 @@ LABEL = "{http://www.aiim.org/pdfa/ns/id/}"
 
 def convert(task: Task) -> None:
     try:
-        source = Source(task.source, task)
-        encrypted = source.encrypted
-        if not task.inputs[0].converted:
-            source = views.with_every_page(source)
-        task.describe(pages=(count := len(source.document)))
+        original, source = views.open_input(task)
+        count = len(source.document)
         choices = [pages.select(target.options.pages, count) for target in task.targets]
         if any(map(source.lacking, choices)):
             raise corrupt("pdf")
@@ -41,7 +38,7 @@ def convert(task: Task) -> None:
         slowness = SLOWNESS_OF_NUMBERS if any(each.options.page_numbers for each in task.targets) else 1
         task.expect(seconds=slowness * sum(reading + len(numbers) * SECONDS_PER_PAGE for numbers in choices))
         if any(target.interim for target in task.targets):  # only then may no engine have checked it yet
-            damage.check(task, encrypted=encrypted, whole=count in map(len, choices))
+            damage.check(task, encrypted=original.encrypted, whole=count in map(len, choices))
         for target, numbers in zip(task.targets, choices, strict=True):
             _write(source, numbers, target, task)
     except pypdfium2.PdfiumError as error:

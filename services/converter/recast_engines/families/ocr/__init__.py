@@ -43,15 +43,11 @@ class Work(NamedTuple):
 
 def convert(task: Task) -> None:
     try:
-        source = Source(task.source, task)
-        encrypted = source.encrypted
-        if not task.inputs[0].converted:
-            source = views.with_every_page(source)
-        task.describe(pages=len(source.document))
+        original, source = views.open_input(task)
         works = [_plan(source, target, task) for target in task.targets]
         readers = _probe([scan for work in works for scan in work.scans], task)
         whole = any(len(work.numbers) == len(source.document) for work in works)
-        damage.check(task, encrypted=encrypted, whole=whole)
+        damage.check(task, encrypted=original.encrypted, whole=whole)
         for work in works:
             font = Font()
             _write(source, work, _layers(work, readers, font, task), font, task)

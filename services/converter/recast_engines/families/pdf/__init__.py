@@ -40,10 +40,7 @@ def warm() -> None:
 
 def convert(task: Task) -> None:
     try:
-        source = original = Source(task.source, task)
-        if not task.inputs[0].converted:
-            source = views.with_every_page(source)
-        task.describe(pages=len(source.document))
+        original, source = views.open_input(task)
         works = [_plan(source, target, task) for target in task.targets]
         _probe(works, task)
         whole = any(len(work.numbers) == len(source.document) for work in works)

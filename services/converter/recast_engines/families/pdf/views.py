@@ -2,9 +2,17 @@
 
 from recast_engines.families.pdf.source import Source, Telltale
 from recast_engines.shared.hidden import rule
-from recast_engines.task import Target
+from recast_engines.task import Target, Task
 
 OFTEN_NOT_DRAWN: tuple[Telltale, ...] = ("Line", "Polygon", "PolyLine", "Stamp")  # see `appearances`
+
+
+def open_input(task: Task) -> tuple[Source, Source]:
+    """The task's file as it is stored, and with every page. The task learns how many those are."""
+    stored = Source(task.source, task)
+    source = stored if task.inputs[0].converted else with_every_page(stored)
+    task.describe(pages=len(source.document))
+    return stored, source
 
 
 def with_every_page(source: Source) -> Source:
