@@ -23,8 +23,7 @@ def chain_to(
 ) -> Chain:
     """`asked` names the extra steps that an engine has asked for."""
     scopes = Scopes(type(output), output.format, recipes)
-    values = {name: getattr(output, name) for name in declared(type(output))}
-    given = [name for name, value in values.items() if value is not None and value is not False]
+    given = given_options(output)
     target = leg.join.reads if leg and leg.to_join else output.format
     if leg and not leg.to_join:
         chain = (leg.join, *(scopes.chain(source, target, given, asked) if source != target else ()))
@@ -35,6 +34,12 @@ def chain_to(
         for hop in scopes.with_extras(chain, given, asked)
         if not leg or hop.recipe.extra not in leg.skipped or hop.recipe.extra in asked
     )
+
+
+def given_options(output: Output) -> list[str]:
+    """Those that are set, and not to false."""
+    values = {name: getattr(output, name) for name in declared(type(output))}
+    return [name for name, value in values.items() if value is not None and value is not False]
 
 
 def join_for(target: str, recipes: Recipes, *, paged: bool) -> Hop:

@@ -20,6 +20,7 @@ from recast.messages.result import OutputFiles, SourceInfo
 from recast.messages.warnings import ConversionWarning, bounded
 from recast_engines import head_start, notices, optional
 from recast_engines.bundle import Bundle
+from recast_engines.chains import given_options
 from recast_engines.delivery import deliver
 from recast_engines.families import ENVIRONMENTS, STARTED_AHEAD
 from recast_engines.isolation.assignments import Constraints
@@ -245,9 +246,10 @@ class Engines:
 
 def _later_engines(output: Output, recipes: formats.Recipes) -> list[str]:
     """Those of the extra steps that its options switch on for a PDF."""
-    given = [name for name, value in output if value is not None and value is not False]
-    scopes = Scopes(Output, output.format, recipes)
-    hops = scopes.with_extras(scopes.chain("pdf", "pdf", given), given) if output.format == "pdf" else ()
+    if output.format != "pdf":
+        return []
+    given, scopes = given_options(output), Scopes(Output, "pdf", recipes)
+    hops = scopes.with_extras(scopes.chain("pdf", "pdf", given), given)
     return [hop.recipe.engine for hop in hops if hop.recipe.extra and not hop.recipe.early]
 
 
