@@ -20,7 +20,7 @@ from recast_engines.families.media.hls.playlists import Rendition, Segment
 from recast_engines.families.media.source import Source
 from recast_engines.task import Target, Task, corrupt
 
-__all__ = ["plan", "write"]
+__all__ = ["list_segments", "plan", "write"]
 
 LISTED = re.compile(r"#EXTINF:([\d.]+),.*\n(.+)")
 PARAMETER_SET = re.compile(rb"\x00\x00\x01\x67(...)", re.DOTALL)  # H.264's profile, constraints and level
@@ -28,8 +28,13 @@ TRANSPORT_CLOCK = 90_000
 
 
 def write(source: Source, plan: Plan, task: Task) -> None:
-    target, tag = plan.target, _tag(plan.target, task)
     ffmpeg.run(encoding.command(source, plan), task, spare_packets=recording.spare_packets(source))
+    list_segments(source, plan, task)
+
+
+def list_segments(source: Source, plan: Plan, task: Task) -> None:
+    """Checks what ffmpeg has written, and makes it the target's files."""
+    target, tag = plan.target, _tag(plan.target, task)
     rungs = [_encoded(plan, name, tag, task) for name in plan.rungs]
     sound = _encoded(plan, encoding.SOUND, tag, task) if plan.sound else None
     heard = _sound_facts(sound, task) if sound else {}

@@ -37,6 +37,10 @@ class Plan:
     seconds: float = 0
     megabytes: float = 0
 
+    @property
+    def key_interval(self) -> int:
+        return round(SEGMENT_SECONDS * self.rate)
+
     def path(self, name: str, ending: str) -> Path:
         return self.target.prefix.with_name(f"{self.target.prefix.name}-{name}{ending}")
 
@@ -54,6 +58,7 @@ def plan(source: Source, target: Target, task: Task) -> Plan:
         if not (options.bitrate or options.quality):
             most = ladder.ceiling(size, rate)
             arguments += ["-maxrate", f"{most}k", "-bufsize", f"{most * 2}k"]
+        arguments += ["-g", str(plan.key_interval), "-sc_threshold", "0"]
         plan.filters = plan.filters or chain
         plan.rungs[f"{size[1]}p"] = Rung(size, arguments)
         plan.seconds += encoded.seconds + source.seconds / SEGMENT_SECONDS * SECONDS_PER_SEGMENT
@@ -74,16 +79,23 @@ def plan(source: Source, target: Target, task: Task) -> Plan:
 
 def command(source: Source, plan: Plan) -> list[str]:
     assert source.video
-    branches = "".join(f"[to{name}]" for name in plan.rungs)
-    graph = [f"[{source.video.selector}]{plan.filters},split={len(plan.rungs)}{branches}"]
-    beat = ["-g", str(round(SEGMENT_SECONDS * plan.rate)), "-sc_threshold", "0"]
-    outputs = []
-    for name, ((width, height), arguments) in plan.rungs.items():
-        graph.append(f"[to{name}]scale={width}:{height},setsar=1[{name}]")
-        outputs += ["-map", f"[{name}]", *arguments, *beat, *_segments(plan, name, 1)]  # at each key frame
-    if plan.sound:
-        outputs += [*plan.sound, *_segments(plan, SOUND, SEGMENT_SECONDS)]
-    return [*source.video.decoder, *source.input, "-filter_complex", ";".join(graph), *outputs]
+    graph = f"[{source.video.selector}]{plan.filters},{branches(plan)}"
+    rungs = [["-map", f"[{name}]", *rung.arguments] for name, rung in plan.rungs.items()]
+    return [*source.video.decoder, *source.input, "-filter_complex", graph, *outputs(plan, rungs, plan.sound)]
+
+
+def branches(plan: Plan) -> str:
+    """The end of the filter graph. Each rung leaves it under its name."""
+    split = f"split={len(plan.rungs)}" + "".join(f"[to{name}]" for name in plan.rungs)
+    sizes = ((name, *rung.size) for name, rung in plan.rungs.items())
+    return ";".join([split, *(f"[to{name}]scale={w}:{h},setsar=1[{name}]" for name, w, h in sizes)])
+
+
+def outputs(plan: Plan, rungs: list[list[str]], sound: list[str]) -> list[str]:
+    """Puts the streams that these arguments give into segments. A rung's begin at each key frame."""
+    each = [[*rung, *_segments(plan, name, 1)] for name, rung in zip(plan.rungs, rungs, strict=True)]
+    each += [[*sound, *_segments(plan, SOUND, SEGMENT_SECONDS)]] * bool(sound)
+    return [word for arguments in each for word in arguments]
 
 
 def _segments(plan: Plan, name: str, seconds: int) -> list[str]:
