@@ -73,9 +73,9 @@ def scene() -> Image.Image:
     return image
 
 
-def album(folder: Path, seed: int) -> Path:
+def album(folder: Path, seed: int, photos: int = PHOTOS) -> Path:
     chance = random.Random(seed)
-    first, *others = (ImageChops.offset(scene(), chance.randrange(PHOTO_SIZE[0])) for _ in range(PHOTOS))
+    first, *others = (ImageChops.offset(scene(), chance.randrange(PHOTO_SIZE[0])) for _ in range(photos))
     first.save(
         path := folder / "album.pdf", save_all=True, append_images=others, dpi=(PHOTO_DPI,) * 2, quality=90
     )

@@ -25,7 +25,7 @@ BACKGROUND = (
 def report(folder: Path, seed: int) -> Path:
     chance, file = random.Random(seed), docx.Document(str(path := inputs.document(folder, seed, 4)))
     for _ in range(2):
-        file.add_picture(_photo(chance), docx.shared.Cm(12))
+        file.add_picture(photo(chance), docx.shared.Cm(12))
         for _ in range(6):
             file.add_paragraph(inputs.words(chance, 12), "List Bullet")
     file.save(str(path))
@@ -48,7 +48,7 @@ def talk(folder: Path, seed: int) -> Path:
     for number, slide in enumerate(file.slides):
         slide.notes_slide.notes_text_frame.text = inputs.words(chance, 50)
         if number % 4 == 0:
-            slide.shapes.add_picture(_photo(chance), *map(pptx.util.Cm, (15, 13, 8)))
+            slide.shapes.add_picture(photo(chance), *map(pptx.util.Cm, (15, 13, 8)))
     file.save(str(path))
     return _in_aptos(path)
 
@@ -56,13 +56,13 @@ def talk(folder: Path, seed: int) -> Path:
 def branded_talk(folder: Path, seed: int) -> Path:
     """Its template has a camera's photo behind every slide."""
     file = pptx.Presentation(str(path := inputs.slides(folder, seed, 4)))
-    _, photo = file.slide_master.part.get_or_add_image_part(_photo(random.Random(seed), (4000, 3000)))
-    file.slide_master.element.cSld[0][:] = [parse_xml(BACKGROUND.format(photo))]
+    _, link = file.slide_master.part.get_or_add_image_part(photo(random.Random(seed), (4000, 3000)))
+    file.slide_master.element.cSld[0][:] = [parse_xml(BACKGROUND.format(link))]
     file.save(str(path))
     return path
 
 
-def _photo(chance: random.Random, size: tuple[int, int] = (900, 600)) -> io.BytesIO:
+def photo(chance: random.Random, size: tuple[int, int] = (900, 600)) -> io.BytesIO:
     blots = Image.frombytes("RGB", (90, 60), chance.randbytes(90 * 60 * 3))
     blots.resize(size).save(buffer := io.BytesIO(), "JPEG", quality=85)
     return buffer
