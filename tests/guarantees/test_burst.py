@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from recast_gateway.app import INTAKE_PATIENCE_SECONDS
-from recast_gateway.turns import NoTurn, Turns
+from recast_gateway.taking_in.turns import NoTurn, Turns
 from recast_local.apis.pubsub.push import WINDOW
 from recast_local.http.wire import seconds
 from recast_local.stack.graph import evaluate

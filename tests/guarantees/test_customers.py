@@ -9,7 +9,7 @@ from recast.ledger.object_names import key_of
 from recast.messages.intercept import marks_of
 from recast.messages.request import MAX_LABEL_BYTES
 from recast.messages.storage_uri import StorageUri
-from recast_gateway.customer_erasure import ENTRIES_IN_A_STEP
+from recast_gateway.actions.customer_erasure import ENTRIES_IN_A_STEP
 from tests.support.commands import command
 from tests.support.flows import check_erased, publish_request, statuses
 from tests.support.pipeline import PATIENCE, new_id, until

@@ -11,8 +11,8 @@ from recast.ledger.object_names import OWNER, key_of
 from recast.ledger.records import Accepted
 from recast.messages.request import Request
 from recast.messages.storage_uri import StorageUri
-from recast_gateway import outputs_left
-from recast_gateway.folder_deletion import LINES_IN_A_STEP
+from recast_gateway.actions import outputs_left
+from recast_gateway.settling.folder_deletion import LINES_IN_A_STEP
 from tests.support.folders import ending_with, folder_request, line, run_deletions, stored
 from tests.support.pipeline import PATIENCE, new_id
 

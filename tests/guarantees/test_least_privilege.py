@@ -11,7 +11,7 @@ from recast.ledger.object_names import key_of
 from recast.messages.storage_uri import StorageUri
 from recast.messages.work import Ref
 from recast.operations import queues
-from recast_gateway.queues import Queues, Tending
+from recast_gateway.core.queues import Queues, Tending
 from recast_infra.tenant.access import ONLY_GOOGLE_NEEDS
 from recast_local.access import iam
 from recast_local.access.iam import EVERYONE, Iam

@@ -15,9 +15,9 @@ from recast.ledger.records import Accepted, Run
 from recast.messages.request import Request
 from recast.messages.work import Ref
 from recast.operations import lines
-from recast_gateway import shares
-from recast_gateway.ledger import WritableLedger
-from recast_gateway.queues import TICKET_HEADER, Queues, Tending
+from recast_gateway.capacity import shares
+from recast_gateway.core.ledger import WritableLedger
+from recast_gateway.core.queues import TICKET_HEADER, Queues, Tending
 
 
 class Crash(Exception):

@@ -18,8 +18,8 @@ from recast.messages.waves import Tally, Wave
 from recast.messages.work import Ref
 from recast.operations.queues import state_of
 from recast.tracing.waterfall import rows
-from recast_gateway.job_slots import _offer
-from recast_gateway.waves import WAVES_AN_EXECUTION
+from recast_gateway.capacity.job_slots import _offer
+from recast_gateway.running.waves import WAVES_AN_EXECUTION
 from recast_local.errors import ApiError
 from recast_local.stack.graph import evaluate
 from tests.engines.pdfs import packed

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from recast.errors import RecastError
-from recast_gateway.dispatch import EXECUTION_POLL_SECONDS
+from recast_gateway.running.dispatch import EXECUTION_POLL_SECONDS
 from recast_infra.names import MAX_STACK_AND_TENANT, check_names
 from recast_infra.quotas import STARTER_MEMORY_GIB, STARTER_VCPUS, WATCH_POLL_SECONDS, regional_needs
 from recast_infra.settings import Settings

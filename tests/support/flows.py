@@ -15,7 +15,7 @@ from recast.ledger.record_names import JOB
 from recast.ledger.records import Waiter
 from recast.messages.storage_uri import StorageUri
 from recast.messages.work import Ref
-from recast_gateway.folder_deletion import LINES_IN_A_STEP
+from recast_gateway.settling.folder_deletion import LINES_IN_A_STEP
 from tests.support import folders
 from tests.support.inboxes import drop
 from tests.support.pipeline import PATIENCE, new_id, pdf_pages, until

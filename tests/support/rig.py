@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from recast.ledger.object_names import key_of
 from recast.messages.storage_uri import StorageUri
-from recast_gateway.ledger import WritableLedger
+from recast_gateway.core.ledger import WritableLedger
 from recast_local.errors import ApiError
 from tests.support.pipeline import App, until
 from tests.support.threaded_runtime import ThreadedRuntime

@@ -16,18 +16,20 @@ from recast.ledger.lines import Ticket
 from recast.ledger.records import Job, Tombstone
 from recast.messages.waves import WaveAnswer, WaveQuestion
 from recast.messages.work import Ending, Ref, StartedJob
-from recast_gateway import customer_erasure, indexing, shares
-from recast_gateway.context import Gateway
-from recast_gateway.dispatch import Busy, Move, dispatch
-from recast_gateway.erase import Sweep, sweep
-from recast_gateway.folder_deletion import DeletionStep, delete_converted
-from recast_gateway.inboxes import take_notification
-from recast_gateway.intake import intake
-from recast_gateway.push import Message, Push
-from recast_gateway.queues import TICKET_HEADER, Tending
-from recast_gateway.settle import settle_execution
-from recast_gateway.turns import NoTurn, Turns
-from recast_gateway.waves import next_move
+from recast_gateway.actions import customer_erasure
+from recast_gateway.actions.erase import Sweep, sweep
+from recast_gateway.capacity import shares
+from recast_gateway.core import indexing
+from recast_gateway.core.context import Gateway
+from recast_gateway.core.push import Message, Push
+from recast_gateway.core.queues import TICKET_HEADER, Tending
+from recast_gateway.running.dispatch import Busy, Move, dispatch
+from recast_gateway.running.waves import next_move
+from recast_gateway.settling.folder_deletion import DeletionStep, delete_converted
+from recast_gateway.settling.settle import settle_execution
+from recast_gateway.taking_in.inboxes import take_notification
+from recast_gateway.taking_in.intake import intake
+from recast_gateway.taking_in.turns import NoTurn, Turns
 from recast_service.app import new_app, refusal
 
 INTAKES_AT_ONCE = CONNECTIONS // 4  # about fills one CPU, and leaves threads for settle and dispatch

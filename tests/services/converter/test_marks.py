@@ -28,7 +28,7 @@ from recast_converter.destination import storing
 from recast_converter.destination.judging import judge
 from recast_converter.destination.storing import Made, store
 from recast_converter.destination.target import Targets
-from recast_gateway.outputs_left import output_prefix, outputs_left
+from recast_gateway.actions.outputs_left import output_prefix, outputs_left
 
 SETTINGS = SimpleNamespace(files_bucket="ours", replace_in=("gs://own/out/",))
 SOURCE = StorageUri("own", "in/x/a.docx")

@@ -10,8 +10,8 @@ from recast.ledger import record_names
 from recast.ledger.listing import SAMPLE, Selector, select, stray_rejections
 from recast.ledger.records import Accepted, Execution, IndexState, Outcome
 from recast.messages.result import Result, Status
-from recast_gateway import indexing
-from recast_gateway.ledger import WritableLedger
+from recast_gateway.core import indexing
+from recast_gateway.core.ledger import WritableLedger
 
 PAGE = 1000
 

@@ -8,8 +8,8 @@ from recast.messages.mirrored import mirrored_folder
 from recast.messages.policy import policy_for
 from recast.messages.request import Request
 from recast.messages.storage_uri import StorageUri
-from recast_gateway.context import Settings
-from recast_gateway.push import Message
+from recast_gateway.core.context import Settings
+from recast_gateway.core.push import Message
 
 LONGEST_SCHEDULE = timedelta(days=30)  # Cloud Tasks'
 # Time to run before the ledger forgets the request or Cloud Tasks drops the task.

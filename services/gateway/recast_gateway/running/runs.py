@@ -9,10 +9,10 @@ from recast.ledger.object_names import key_of, password_uri
 from recast.ledger.records import Accepted, Outcome, Run, Tombstone
 from recast.messages.policy import policy_for
 from recast.messages.request import Request
-from recast_gateway import shares
-from recast_gateway.context import Gateway
-from recast_gateway.push import Message
-from recast_gateway.settle import finish
+from recast_gateway.capacity import shares
+from recast_gateway.core.context import Gateway
+from recast_gateway.core.push import Message
+from recast_gateway.settling.settle import finish
 
 
 def next_run(

@@ -17,10 +17,10 @@ from recast.ledger.records import Tombstone
 from recast.messages.inbox import ARRIVAL, FOLDER_ATTRIBUTE, Inbox
 from recast.messages.mirrored import MirroredRequest
 from recast.messages.storage_uri import StorageUri
-from recast_gateway.context import Gateway
-from recast_gateway.intake import intake
-from recast_gateway.push import Message
-from recast_gateway.versions import is_live
+from recast_gateway.core.context import Gateway
+from recast_gateway.core.push import Message
+from recast_gateway.settling.versions import is_live
+from recast_gateway.taking_in.intake import intake
 
 log = structlog.get_logger()
 

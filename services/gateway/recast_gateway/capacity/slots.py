@@ -9,7 +9,7 @@ import random
 from recast.gcp.executions import State
 from recast.ledger.record_names import JOB
 from recast.messages.work import Ref
-from recast_gateway.context import Gateway
+from recast_gateway.core.context import Gateway
 
 
 def take_slot(gateway: Gateway, ref: Ref, remote: str) -> bool:

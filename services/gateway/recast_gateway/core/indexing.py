@@ -17,7 +17,7 @@ from recast.ledger.index import PUBLISHED_AT, marks_in
 from recast.ledger.records import IndexState, Outcome, Run
 from recast.messages.intercept import marks_of
 from recast.messages.models import Record
-from recast_gateway.context import Gateway
+from recast_gateway.core.context import Gateway
 
 log = structlog.get_logger()
 

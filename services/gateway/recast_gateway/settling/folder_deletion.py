@@ -16,8 +16,8 @@ from recast.messages.models import Record
 from recast.messages.result import ReportLine, Result
 from recast.messages.storage_uri import StorageUri
 from recast.messages.work import Ref
-from recast_gateway.context import Gateway
-from recast_gateway.deletion import delete_if_allowed
+from recast_gateway.core.context import Gateway
+from recast_gateway.settling.deletion import delete_if_allowed
 
 log = structlog.get_logger()
 

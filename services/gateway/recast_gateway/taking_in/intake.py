@@ -14,12 +14,14 @@ from recast.messages.intercept import Intercept
 from recast.messages.output import checked_against
 from recast.messages.request import Request
 from recast.messages.result import Failure, Result, Status
-from recast_gateway import customer_erasure, interceptions, rules, shares
-from recast_gateway.actions import cancel, replay
-from recast_gateway.context import Gateway
-from recast_gateway.erase import erase
-from recast_gateway.push import Message
-from recast_gateway.runs import (
+from recast_gateway.actions import customer_erasure, interceptions
+from recast_gateway.actions.cancel_and_replay import cancel, replay
+from recast_gateway.actions.erase import erase
+from recast_gateway.capacity import shares
+from recast_gateway.core.context import Gateway
+from recast_gateway.core.push import Message
+from recast_gateway.running import rules
+from recast_gateway.running.runs import (
     begin,
     drop_unused_password,
     finish_or_enqueue,

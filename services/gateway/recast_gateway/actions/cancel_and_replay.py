@@ -5,11 +5,11 @@ from recast.ledger.object_names import key_of
 from recast.ledger.records import Outcome, Run, Tombstone
 from recast.messages.action import Action
 from recast.messages.result import Status
-from recast_gateway.context import Gateway
-from recast_gateway.push import Message
-from recast_gateway.rules import check_policy
-from recast_gateway.runs import begin, finish_or_enqueue
-from recast_gateway.settle import finish, settle_as_cancelled
+from recast_gateway.core.context import Gateway
+from recast_gateway.core.push import Message
+from recast_gateway.running.rules import check_policy
+from recast_gateway.running.runs import begin, finish_or_enqueue
+from recast_gateway.settling.settle import finish, settle_as_cancelled
 
 
 def cancel(gateway: Gateway, message: Message, action: Action) -> None:

@@ -18,13 +18,13 @@ from recast.ledger.record_names import JOB
 from recast.ledger.records import Execution, Outcome, Run, Tombstone
 from recast.messages.result import Failure
 from recast.messages.work import Ref
-from recast_gateway import shares
-from recast_gateway.context import Gateway
-from recast_gateway.job_slots import JobWait, take_job_slots
-from recast_gateway.rules import check_remote
-from recast_gateway.settle import finish, settle_as_failed
-from recast_gateway.slots import free_slots, take_slot
-from recast_gateway.waves import delete_slices
+from recast_gateway.capacity import shares
+from recast_gateway.capacity.job_slots import JobWait, take_job_slots
+from recast_gateway.capacity.slots import free_slots, take_slot
+from recast_gateway.core.context import Gateway
+from recast_gateway.running.rules import check_remote
+from recast_gateway.running.waves import delete_slices
+from recast_gateway.settling.settle import finish, settle_as_failed
 
 log = structlog.get_logger()
 

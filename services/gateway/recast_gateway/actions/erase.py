@@ -12,11 +12,11 @@ from recast.messages.action import Action
 from recast.messages.models import Record
 from recast.messages.result import Erasure, Result, Status
 from recast.messages.storage_uri import StorageUri
-from recast_gateway.actions import not_found, target_of
-from recast_gateway.context import Gateway
-from recast_gateway.outputs_left import output_prefix, outputs_left
-from recast_gateway.push import Message
-from recast_gateway.settle import finish, settle_as_cancelled
+from recast_gateway.actions.cancel_and_replay import not_found, target_of
+from recast_gateway.actions.outputs_left import output_prefix, outputs_left
+from recast_gateway.core.context import Gateway
+from recast_gateway.core.push import Message
+from recast_gateway.settling.settle import finish, settle_as_cancelled
 
 # An attempt that is under way stops within seconds, but a file that it is uploading still lands.
 SWEEPS = (timedelta(seconds=10), timedelta(hours=1))

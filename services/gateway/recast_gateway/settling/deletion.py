@@ -12,7 +12,7 @@ from recast.messages.result import Result
 from recast.messages.storage_uri import StorageUri
 from recast.messages.warnings import WARNING_BYTES, ConversionWarning, WarningCode, shortened
 from recast.messages.work import Ref
-from recast_gateway.context import Gateway
+from recast_gateway.core.context import Gateway
 
 
 def with_kept_sources(result: Result, accepted: Accepted, incomplete: list[int]) -> Result:

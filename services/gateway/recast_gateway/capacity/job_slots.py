@@ -14,9 +14,9 @@ from typing import NamedTuple
 from recast.ledger.record_names import JOB
 from recast.ledger.records import Run, Waiter
 from recast.messages.work import Ref
-from recast_gateway.context import Gateway
-from recast_gateway.queues import job_queue_for
-from recast_gateway.slots import free_or_rewatch, free_slots
+from recast_gateway.capacity.slots import free_or_rewatch, free_slots
+from recast_gateway.core.context import Gateway
+from recast_gateway.core.queues import job_queue_for
 
 NOTE_SECONDS = 120  # for which a waiter's note counts, since the waiter may have died
 

@@ -13,9 +13,9 @@ from recast.messages.result import Failure
 from recast.messages.storage_uri import StorageUri
 from recast.messages.waves import LEAST_SHARE, Tally, Wave, WaveAnswer, WaveQuestion
 from recast.messages.work import Ref, Report
-from recast_gateway.context import Gateway
-from recast_gateway.job_slots import take_job_slots
-from recast_gateway.slots import free_slots
+from recast_gateway.capacity.job_slots import take_job_slots
+from recast_gateway.capacity.slots import free_slots
+from recast_gateway.core.context import Gateway
 
 log = structlog.get_logger()
 

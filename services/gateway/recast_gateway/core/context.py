@@ -12,9 +12,9 @@ from recast.messages.inbox import Inbox
 from recast.messages.output import checked_against
 from recast.messages.policy import Policy
 from recast.messages.result import Result
-from recast_gateway.ledger import WritableLedger
-from recast_gateway.queues import Queues
-from recast_gateway.wakeups import Wakeups
+from recast_gateway.core.ledger import WritableLedger
+from recast_gateway.core.queues import Queues
+from recast_gateway.core.wakeups import Wakeups
 from recast_service.settings import ServiceSettings
 
 

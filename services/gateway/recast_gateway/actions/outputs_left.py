@@ -12,7 +12,7 @@ from recast.messages.mirrored import MirroredRequest, mirrored_stem
 from recast.messages.request import Request
 from recast.messages.result import OutputsLeft
 from recast.messages.storage_uri import StorageUri
-from recast_gateway.context import Gateway
+from recast_gateway.core.context import Gateway
 
 MAX_LISTED_OUTPUTS = 100
 MAX_SEARCHED_OBJECTS = 10_000  # ten calls; a destination may hold millions

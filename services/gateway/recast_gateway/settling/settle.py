@@ -9,13 +9,13 @@ from recast.ledger.object_names import password_uri
 from recast.ledger.records import Outcome, Run, Tombstone
 from recast.messages.result import Failure, Result, Status
 from recast.messages.work import EXIT_UNAVAILABLE, CallError, Ending, History, Ref, Report
-from recast_gateway import shares
-from recast_gateway.context import Gateway
-from recast_gateway.deletion import delete_sources, doomed_sources, with_kept_sources
-from recast_gateway.folder_deletion import DeletionStep, report_to_delete_by
-from recast_gateway.indexing import index_late_outcome
-from recast_gateway.push import Message
-from recast_gateway.versions import is_superseded
+from recast_gateway.capacity import shares
+from recast_gateway.core.context import Gateway
+from recast_gateway.core.indexing import index_late_outcome
+from recast_gateway.core.push import Message
+from recast_gateway.settling.deletion import delete_sources, doomed_sources, with_kept_sources
+from recast_gateway.settling.folder_deletion import DeletionStep, report_to_delete_by
+from recast_gateway.settling.versions import is_superseded
 
 log = structlog.get_logger()
 

@@ -23,10 +23,10 @@ from recast.messages.action import Action
 from recast.messages.intercept import marks_of
 from recast.messages.models import Record
 from recast.messages.result import Erasure, OutputsLeft
-from recast_gateway.context import Gateway
-from recast_gateway.erase import SWEEPS, beyond_reach, erase
-from recast_gateway.outputs_left import MAX_LISTED_OUTPUTS
-from recast_gateway.push import Message
+from recast_gateway.actions.erase import SWEEPS, beyond_reach, erase
+from recast_gateway.actions.outputs_left import MAX_LISTED_OUTPUTS
+from recast_gateway.core.context import Gateway
+from recast_gateway.core.push import Message
 
 PATH = "/erase-customer"
 ENTRIES_IN_A_STEP = 100

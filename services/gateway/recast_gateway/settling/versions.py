@@ -7,7 +7,7 @@ from google.api_core.exceptions import BadRequest, Forbidden
 from recast.ledger.records import Accepted
 from recast.messages.mirrored import MirroredRequest
 from recast.messages.storage_uri import StorageUri
-from recast_gateway.context import Gateway
+from recast_gateway.core.context import Gateway
 
 
 def is_live(gateway: Gateway, version: StorageUri) -> bool:

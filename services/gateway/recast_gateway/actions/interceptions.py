@@ -2,8 +2,8 @@
 
 from recast.ledger.records import Interception
 from recast.messages.intercept import Intercept, marks_of
-from recast_gateway.context import Gateway
-from recast_gateway.push import Message
+from recast_gateway.core.context import Gateway
+from recast_gateway.core.push import Message
 
 
 def store(gateway: Gateway, message: Message, order: Intercept) -> None:

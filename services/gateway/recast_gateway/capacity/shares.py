@@ -16,8 +16,8 @@ from recast.ledger.lines import Line, Ticket, is_admission
 from recast.ledger.object_names import key_of
 from recast.ledger.records import Execution, Run
 from recast.messages.work import Ref
-from recast_gateway.context import Gateway
-from recast_gateway.queues import job_queue_for
+from recast_gateway.core.context import Gateway
+from recast_gateway.core.queues import job_queue_for
 
 log = structlog.get_logger()
 

@@ -1,0 +1,1 @@
+"""What a message can ask for besides a conversion: cancel, replay, erase and intercept."""

@@ -1,0 +1,1 @@
+"""Beginning a run, starting and watching its executions, and planning its waves."""

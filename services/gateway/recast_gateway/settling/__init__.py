@@ -1,0 +1,1 @@
+"""Storing a run's outcome, and what follows from it."""

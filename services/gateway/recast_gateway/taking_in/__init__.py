@@ -1,0 +1,1 @@
+"""Accepting or rejecting each message and each new file of an inbox."""
