@@ -14,7 +14,6 @@ import structlog
 
 from recast.errors import ErrorCode, RequestError
 from recast.gcp.executions import State
-from recast.ledger.record_names import JOB
 from recast.ledger.records import Execution, Outcome, Run, Tombstone
 from recast.messages.result import Failure
 from recast.messages.work import Ref
@@ -23,7 +22,7 @@ from recast_gateway.capacity.job_slots import JobWait, take_job_slots
 from recast_gateway.capacity.slots import free_slots, take_slot
 from recast_gateway.core.context import Gateway
 from recast_gateway.running.rules import check_remote
-from recast_gateway.running.waves import delete_slices
+from recast_gateway.running.waves import leave_job
 from recast_gateway.settling.settle import finish, settle_as_failed
 
 log = structlog.get_logger()
@@ -125,16 +124,11 @@ class _Watch:
             execution = await to_thread(self._start, run, number, deaths, for_job)
             state, watched = await self._wait(execution), True
         await self._wind_up(outcome, execution, state)
-        in_job = execution and not (isinstance(outcome, Outcome) and outcome.result.route == "service")
-        for pool in [*self._remotes, *([JOB] if in_job or self._moved_to else [])]:
-            await to_thread(free_slots, self._gateway, self._ref, pool)
-        if (
-            in_job
-            and isinstance(outcome, Outcome)
-            and not outcome.result.folder
-            and outcome.result.route != "remote"
-        ):
-            await to_thread(delete_slices, self._gateway, self._ref)
+        for remote in self._remotes:
+            await to_thread(free_slots, self._gateway, self._ref, remote)
+        await to_thread(
+            leave_job, self._gateway, self._ref, outcome, started=bool(execution), moved=bool(self._moved_to)
+        )
 
     def _end_before_it_is_forgotten(self, execution: Execution) -> None:
         run, days = self._ledger.run(self._ref), self._gateway.settings.retention_days

@@ -7,7 +7,7 @@ import structlog
 from recast.errors import ErrorCode
 from recast.gcp.parallel import side_by_side
 from recast.ledger.record_names import JOB
-from recast.ledger.records import Run, WaveEnd, WaveStart
+from recast.ledger.records import Outcome, Run, Tombstone, WaveEnd, WaveStart
 from recast.ledger.tally import count, foreseen, shifts
 from recast.messages.result import Failure
 from recast.messages.storage_uri import StorageUri
@@ -51,7 +51,22 @@ def next_move(gateway: Gateway, question: WaveQuestion) -> WaveAnswer:
     return _begin(gateway, run, question.work.execution_id, latest, end.tally)
 
 
-def delete_slices(gateway: Gateway, ref: Ref) -> None:
+def leave_job(
+    gateway: Gateway, ref: Ref, outcome: Outcome | Tombstone | None, *, started: bool, moved: bool
+) -> None:
+    """Free what an ended run may hold in the job. One that the service converted is spared the calls.
+
+    A run whose task has `moved` to another queue may have taken a slot that no execution used.
+    """
+    result = outcome.result if isinstance(outcome, Outcome) else None
+    may_have_run = started and not (result and result.route == "service")
+    if may_have_run or moved:
+        free_slots(gateway, ref, JOB)
+    if may_have_run and result and not result.folder and result.route != "remote":
+        _delete_slices(gateway, ref)
+
+
+def _delete_slices(gateway: Gateway, ref: Ref) -> None:
     """They hold what a heavy file does, and must not outlast a source or outputs that their owner deletes."""
     objects, names = gateway.objects, gateway.object_names.parts(ref)
     if objects.describe(names.cuts):
