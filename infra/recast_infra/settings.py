@@ -21,7 +21,8 @@ from recast.messages.limits import Limits
 from recast.messages.models import Setting, explain, suggestion
 from recast.messages.output import checked_against
 from recast.messages.policy import Policy
-from recast.messages.remotes import HttpsUrl, Remote, queue_of
+from recast.messages.queue_names import JOB_QUEUES, queue_of
+from recast.messages.remotes import HttpsUrl, Remote
 from recast.messages.storage_uri import StorageUri
 from recast_infra.inbox_rules import MAX_VARIABLE_BYTES, as_variable, check_inboxes
 from recast_infra.regions import TASKS_REGIONS, Residency, lies_within
@@ -273,7 +274,7 @@ class Settings(Setting):
     def places(self, tenant: TenantSettings) -> dict[str, int]:
         """Of each queue that customers share."""
         starting = {name: queue.max_in_flight for name, queue in self.queue_limits(tenant).items()}
-        return starting | dict.fromkeys(("job", "folders"), tenant.max_in_flight.job)
+        return starting | dict.fromkeys(JOB_QUEUES, tenant.max_in_flight.job)
 
     def converter_instances(self, tenant: TenantSettings) -> int:
         """The most instances. Each takes one request, so they hold all that the queues admit."""

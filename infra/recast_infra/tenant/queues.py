@@ -2,6 +2,7 @@
 
 import pulumi_gcp as gcp
 
+from recast.messages.queue_names import JOB_QUEUES, WATCH_QUEUE
 from recast_infra.tenant.scope import Scope
 
 JOB_STARTS_A_SECOND = 2  # a region allows 180 runs of jobs a minute
@@ -12,10 +13,8 @@ def create_queues(scope: Scope) -> dict[str, gcp.cloudtasks.Queue]:
     job_tasks = scope.tenant.max_in_flight.job
     return {
         **{name: _queue(scope, name, *limits) for name, limits in starting.items()},
-        # Runs wait here for a slot in the job. Folders wait apart, so that they hold up nothing else.
-        **{name: _queue(scope, name, job_tasks, JOB_STARTS_A_SECOND) for name in ("job", "folders")},
-        # Watches over work that has already started, and sweeps after an erase.
-        "watch": _queue(scope, "watch", 1000 + job_tasks, 50),
+        **{name: _queue(scope, name, job_tasks, JOB_STARTS_A_SECOND) for name in JOB_QUEUES},
+        WATCH_QUEUE: _queue(scope, WATCH_QUEUE, 1000 + job_tasks, 50),
     }
 
 

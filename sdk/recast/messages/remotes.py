@@ -41,7 +41,3 @@ class Remote(Setting):
     def secret_path(self, project: str) -> str | None:
         secret = self.token_secret
         return secret if secret is None or "/" in secret else f"projects/{project}/secrets/{secret}"
-
-
-def queue_of(remote: str) -> str:
-    return f"remote-{remote}"

@@ -9,10 +9,8 @@ from recast.client.pipeline import Pipeline
 from recast.errors import RecastError
 from recast.gcp.cloud import RETRY
 from recast.messages.models import Record, suggestion
+from recast.messages.queue_names import WATCH_QUEUE
 from recast.operations import lines
-
-# This queue only carries on work that has started, so pausing the pipeline leaves it running.
-WATCH = "watch"
 
 
 class QueueState(Record):
@@ -36,7 +34,8 @@ def choose(pipeline: Pipeline, names: list[str] | None, *, with_watch: bool) -> 
             raise RecastError(
                 f"There is no queue {name!r}{suggestion(name, known)}. Queues: {', '.join(known)}."
             )
-    return names or [name for name in known if with_watch or name != WATCH]
+    # Work that has started carries on while the pipeline is paused.
+    return names or [name for name in known if with_watch or name != WATCH_QUEUE]
 
 
 def state_of(pipeline: Pipeline, name: str) -> QueueState:

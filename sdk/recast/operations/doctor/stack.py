@@ -18,6 +18,7 @@ from recast.errors import ErrorCode, RecastError, RequestError
 from recast.gcp.cloud import PLATFORM_ERRORS, RETRY
 from recast.ledger.object_names import key_of
 from recast.ledger.records import Outcome, Run
+from recast.messages.queue_names import JOB_QUEUE
 from recast.messages.result import Result, Status
 from recast.operations.doctor import Finding
 from recast.operations.doctor.events import check_events, own_subscription
@@ -59,7 +60,7 @@ class Checkup:
         try:
             paused = self._paused_queues()
             yield _queue_finding(paused)
-            if {"interactive", "job"} & set(paused or ()):
+            if {"interactive", JOB_QUEUE} & set(paused or ()):
                 yield Finding("requests", "skipped", "They would wait in the paused queue.")
                 return
             with own_subscription(self._pipeline, self._prefix) as subscription:

@@ -11,7 +11,7 @@ from recast.gcp.cloud import CALL_SECONDS, RETRY, Cloud
 from recast.ledger.lines import Line, Ticket
 from recast.ledger.records import Run
 from recast.messages.models import Record
-from recast.messages.remotes import queue_of
+from recast.messages.queue_names import FOLDER_QUEUE, JOB_QUEUE, JOB_QUEUES, WATCH_QUEUE, queue_of
 from recast.messages.request import Request
 from recast.messages.work import Ref
 
@@ -26,7 +26,7 @@ class Tending(Record):
 
 
 def job_queue_for(run: Run) -> str:
-    return "folders" if run.accepted.request.folder else "job"
+    return FOLDER_QUEUE if run.accepted.request.folder else JOB_QUEUE
 
 
 class Queues:
@@ -48,7 +48,7 @@ class Queues:
 
     def admit(self, ticket: Ticket) -> None:
         queue, name = self._queue_of(ticket), ticket.admission
-        path = _IN_JOB_QUEUE if queue in ("job", "folders") else "/dispatch"
+        path = _IN_JOB_QUEUE if queue in JOB_QUEUES else "/dispatch"
         self._add(queue, path, ticket.ref, None, once_for=name, headers={TICKET_HEADER: name})
 
     def has_task(self, ticket: Ticket) -> bool:
@@ -68,7 +68,7 @@ class Queues:
 
         A release that has no lines reads this as a plain dispatch.
         """
-        self._add("watch", "/dispatch?due=true", ref, when)
+        self._add(WATCH_QUEUE, "/dispatch?due=true", ref, when)
 
     def tend_later(self, line: Line) -> None:
         self._tend_once(line, int(time.time() // TEND_SECONDS))
@@ -76,18 +76,18 @@ class Queues:
     def _tend(self, line: Line, period: int) -> None:
         # Well inside the next period, so that a slow clock does not give its successor the same name.
         when = datetime.fromtimestamp((period + 1.5) * TEND_SECONDS, UTC)
-        self._add("watch", "/tend", Tending(line=line), when, once_for=f"{line.folder}{period}")
+        self._add(WATCH_QUEUE, "/tend", Tending(line=line), when, once_for=f"{line.folder}{period}")
 
     def watch_in_new_task(self, ref: Ref) -> None:
         """On a queue of its own, or the watch would wait behind work that has not started."""
-        self._add("watch", "/dispatch?moved_to=watch", ref, None)
+        self._add(WATCH_QUEUE, "/dispatch?moved_to=watch", ref, None)
 
     def await_job_in_new_task(self, run: Run) -> None:
         self._add(job_queue_for(run), _IN_JOB_QUEUE, run.ref, None)
 
     def step_later(self, path: str, step: Record, delay: timedelta = timedelta()) -> None:
         """For work that is too long for one call."""
-        self._add("watch", path, step, datetime.now(UTC) + delay)
+        self._add(WATCH_QUEUE, path, step, datetime.now(UTC) + delay)
 
     def _queue_of(self, ticket: Ticket) -> str:
         """The line of a remote that has left the stack still needs its turns, to fail."""
