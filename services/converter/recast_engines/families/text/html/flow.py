@@ -1,16 +1,23 @@
 """The elements of a page, in order, as blocks."""
 
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from recast_engines.families.text.html import controls, looks, mathml, tables
+from recast_engines.families.text.html import controls, listings, lists, looks, mathml, tables
 from recast_engines.families.text.html.links import HEADINGS, Links
 from recast_engines.families.text.html.looks import Declared, Look
 from recast_engines.families.text.html.notes import Notes
-from recast_engines.shared import numerals, symbol_fonts
+from recast_engines.families.text.html.spacing import (
+    BLOCK_DISPLAYS,
+    BLOCKS,
+    KEEPING_SPACES,
+    SPACES_IN_A_LINE,
+    UNSEEN,
+    collapsed,
+)
+from recast_engines.shared import symbol_fonts
 from recast_engines.shared.hidden.html import DEEPEST, Element
 from recast_engines.shared.structure import plain
 from recast_engines.shared.structure.blocks import (
@@ -31,53 +38,8 @@ from recast_engines.shared.structure.blocks import (
 )
 from recast_engines.task import Task
 
-BLOCKS = {
-    *(
-        "html",
-        "body",
-        "p",
-        "div",
-        "section",
-        "article",
-        "aside",
-        "nav",
-        "header",
-        "footer",
-        "main",
-        "address",
-    ),
-    *(
-        "figure",
-        "figcaption",
-        "center",
-        "form",
-        "fieldset",
-        "legend",
-        "details",
-        "summary",
-        "dialog",
-        "hgroup",
-    ),
-    *("search", "dl", "dd", "li", "tr", "td", "th", "caption", "marquee", "foreignobject", "text"),
-}
-BLOCK_DISPLAYS = ("block", "flex", "grid", "list-item", "table", "table-row", "flow-root")
-KEEPING_SPACES = ("pre", "pre-wrap", "break-spaces")
-SPACES = re.compile(r"[ \t\n\r\f]{2,}|[\t\n\r\f]")
-SPACES_IN_A_LINE = re.compile(r"[ \t]+")
-UNSEEN = " \n\t\xa0\u200b\u200c\u034f\ufeff\u2007"  # e-mail pads its previews with these
-LANGUAGE = re.compile(r"(?:\b(?:language|lang|highlight-source|highlight)-|brush: ?|sourceCode )([\w+#]+)")
-NUMBERINGS = {
-    **dict.fromkeys(("a", "lower-alpha", "lower-latin"), "lowerLetter"),
-    **dict.fromkeys(("A", "upper-alpha", "upper-latin"), "upperLetter"),
-    **dict.fromkeys(("i", "lower-roman"), "lowerRoman"),
-    **dict.fromkeys(("I", "upper-roman"), "upperRoman"),
-    **{"1": "decimal", "decimal": "decimal", "decimal-leading-zero": "decimalZero"},
-    **dict.fromkeys(("none", "disc", "circle", "square"), "bullet"),
-}
-CHECKED = {box.strip(): state for state, box in plain.BOXES.items() if box}
 SHAPING = {"style", "colspan", "rowspan"}  # of the attributes of a cell
 CALLS_PER_LEVEL = 8
-NOTHING_DECLARED = Declared()
 
 
 class Reading:
@@ -115,7 +77,7 @@ class Flow:
         self._reading = reading
         self._spans: list[Span] = []
         self._word_label: str | None = None
-        self._word_lists: list[list[Item]] = []  # the open one of each level
+        self._word_lists = lists.WordLists()
 
     def contents(self, element: Element, look: Look, between: str = "") -> None:
         if text := element.text:
@@ -144,7 +106,7 @@ class Flow:
     def _text(self, text: str, look: Look) -> None:
         spans = self._spans
         if look.spaces not in KEEPING_SPACES:
-            text = SPACES_IN_A_LINE.sub(" ", text) if look.spaces == "pre-line" else _collapsed(text)
+            text = SPACES_IN_A_LINE.sub(" ", text) if look.spaces == "pre-line" else collapsed(text)
             if text[0] == " " and (not spans or spans[-1].text.endswith((" ", "\n"))):
                 text = text[1:]
             if not text:
@@ -215,25 +177,19 @@ class Flow:
         self._add(*self._reading.within(element, look._replace(style=look.style | BOLD)))
 
     def _code(self, element: Element, look: Look) -> None:
-        text = "".join(_preformatted(element)).strip("\n").rstrip()
-        near = [*element.iterchildren("code"), element, *list(element.iterancestors())[:2]]
-        names = (each.get("data-lang") or each.get("data-language") or _language(each) for each in near)
-        language = next(filter(None, names), "")
-        if text:
+        if code := listings.code(element, look):
             self._reading.has_text = True
-            text = text.translate(symbol_fonts.table(look.font)) if look.font else text
-            self._add(Code(text, "" if language in ("default", "none") else language))
+            self._add(code)
 
     def _table(self, element: Element, look: Look) -> None:
         def read(part: Element) -> list[Block]:
-            own = looks.declared(part.get("style", "")) or NOTHING_DECLARED
-            return self._reading.within(part, own.upon(look))
+            return self._reading.within(part, looks.declared_on(part).upon(look))
 
         def bare(cell: Element) -> str | None:
             if len(cell) or not is_plain or not SHAPING.isdisjoint(cell.keys()):
                 return None
             if not (text := cell.text or "").isalnum():
-                text = _collapsed(text).strip(UNSEEN).replace("\xad", "")
+                text = collapsed(text).strip(UNSEEN).replace("\xad", "")
             if text:
                 self._reading.has_text = True
             return text
@@ -243,9 +199,7 @@ class Flow:
 
     def _list(self, element: Element, look: Look) -> None:
         self.end_paragraph()
-        step = 1 if element.get("reversed") is None else -1
-        number = _integer(element.get("start"), 1 if step > 0 else len(element.findall("li")))
-        numbering = _numbering(element, "decimal" if element.tag == "ol" else "bullet")
+        labels = lists.labels(element)
         items: list[Item] = []
         stray = Flow(self._reading)  # what is in no item, such as a list within this one
 
@@ -261,13 +215,10 @@ class Flow:
         for child in element:
             if child.tag == "li":
                 place_strays()
-                number = _integer(child.get("value"), number)
-                label = numerals.spell(number, _numbering(child, numbering))
-                own = looks.declared(child.get("style", "")) or NOTHING_DECLARED
+                label, own = next(labels), looks.declared_on(child)
                 is_note = child in self._reading.notes.labels
                 if blocks := [] if is_note else self._reading.within(child, own.upon(look)):
-                    items.append(_item(blocks, label and f"{label}."))
-                number += step
+                    items.append(lists.item(blocks, label))
             else:
                 stray._element(child, look)
             stray._text(child.tail or " ", look)
@@ -282,7 +233,7 @@ class Flow:
         inner = Flow(self._reading)
         inner.contents(element, look)
         inner.end_paragraph()
-        label, lists = inner._word_label, self._word_lists
+        label = inner._word_label
         self.end_paragraph()
         if label is None or element.tag in HEADINGS:
             if element.tag in HEADINGS and inner.blocks and isinstance(first := inner.blocks[0], Paragraph):
@@ -290,18 +241,8 @@ class Flow:
                     int(element.tag[1]), f"{label or ''} {plain.spelt(first.text)}".strip()
                 )
             self.blocks += inner.blocks
-            return
-        if not (
-            lists and self.blocks and isinstance(last := self.blocks[-1], List) and last.items is lists[0]
-        ):
-            lists[:] = [[]]
-            self.blocks.append(List(lists[0]))
-        del lists[own.word_level :]
-        if own.word_level > len(lists) and lists[-1]:
-            holder = lists[-1][-1]
-            lists.append([])
-            lists[-2][-1] = holder._replace(blocks=[*holder.blocks, List(lists[-1])])
-        lists[-1].append(Item(inner.blocks, label if len(label) > 1 or label.isdigit() else ""))
+        else:
+            self._word_lists.add(self.blocks, inner.blocks, label, own.word_level)
 
     def _link(self, element: Element, look: Look) -> None:
         if label := self._reading.notes.references.get(element):
@@ -382,46 +323,3 @@ def _room_to_recurse() -> Iterator[None]:
         yield
     finally:
         sys.setrecursionlimit(usual)
-
-
-def _collapsed(text: str) -> str:
-    return text if "  " not in text and text.isprintable() else SPACES.sub(" ", text)
-
-
-def _preformatted(element: Element) -> Iterator[str]:
-    """A highlighter may put each line in a block, with or without a line break."""
-    last = element.text or ""
-    yield last
-    for child in element:
-        inner = "\n" if child.tag == "br" else "".join(_preformatted(child))
-        if child.tag in ("button", "style"):
-            inner = ""
-        elif child.tag in BLOCKS:
-            opening = "\n" if last and not last.endswith("\n") else ""
-            is_ended = inner.endswith("\n") or (child.tail or "").startswith("\n")
-            inner = opening + inner + "\n" * (not is_ended)
-        yield (piece := inner + (child.tail or ""))
-        last = piece or last
-
-
-def _language(element: Element) -> str:
-    return found[1] if (found := LANGUAGE.search(element.get("class", ""))) else ""
-
-
-def _integer(value: str | None, default: int) -> int:
-    return int(found[0]) if value and (found := re.match(r"\s*[-+]?[0-9]{1,9}", value)) else default
-
-
-def _numbering(element: Element, inherited: str) -> str:
-    own = looks.declared(element.get("style", "")) or NOTHING_DECLARED
-    names = (*own.marker.split(), element.get("type", ""))
-    return next((NUMBERINGS[name] for name in names if name in NUMBERINGS), inherited)
-
-
-def _item(blocks: list[Block], label: str) -> Item:
-    """One that opens with a checkbox is a task."""
-    if isinstance(first := blocks[0], Paragraph) and not isinstance(first.text, str):
-        box, *rest = first.text
-        if box.text.strip() in CHECKED:
-            return Item([Paragraph(rest), *blocks[1:]], label, CHECKED[box.text.strip()])
-    return Item(blocks, label)

@@ -51,6 +51,9 @@ class Declared(NamedTuple):
         return Look(look.style & ~self.off | self.on, look.link, self.spaces or look.spaces, font)
 
 
+NOTHING_DECLARED = Declared()
+
+
 def spread_classes(root: Element) -> None:
     """Copy the rules for a single class, which is how editors style text, into `style` attributes."""
     rules: dict[str, list[tuple[int, str, str]]] = {}
@@ -98,3 +101,7 @@ def declared(style: str) -> Declared | None:
         int(level[1]) if level else 0,
         listed == "ignore",
     )
+
+
+def declared_on(element: Element) -> Declared:
+    return declared(element.get("style", "")) or NOTHING_DECLARED
