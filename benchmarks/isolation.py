@@ -134,8 +134,7 @@ def publish_many(app, count, **request):
     attributes = {"priority": request.get("priority", "interactive")}
     for sent in range(0, count, 500):
         bodies = [json.dumps({"id": new_id(), **request}).encode() for _ in range(min(count - sent, 500))]
-        messages = [{"data": body, "attributes": attributes} for body in bodies]
-        app.cloud.publisher.publish({"topic": app.resources["request_topic"], "messages": messages})
+        app.publish_all(bodies, attributes)
 
 
 def bulk_queue(pipeline):

@@ -8,12 +8,14 @@ import time
 import uuid
 from collections import defaultdict
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import docx
 import pypdfium2
 import yaml
 from google.oauth2.credentials import Credentials
+from google.pubsub_v1 import PublisherClient
 from PIL import Image
 
 import recast
@@ -96,11 +98,16 @@ class App:
 
     def publish(self, message, **attributes):
         data = message if isinstance(message, bytes) else json.dumps(message).encode()
-        request = {
-            "topic": self.resources["request_topic"],
-            "messages": [{"data": data, "attributes": attributes}],
-        }
-        return self.cloud.publisher.publish(request).message_ids[0]
+        return self.publish_all([data], attributes)[0]
+
+    def publish_all(self, bodies, attributes):
+        """With Google's own client, as an app that does not use Recast's would."""
+        messages = [{"data": body, "attributes": attributes} for body in bodies]
+        return self._publisher.publish(topic=self.resources["request_topic"], messages=messages).message_ids
+
+    @cached_property
+    def _publisher(self):
+        return self.cloud._rest_client(PublisherClient, "pubsub")
 
     def events(self, subscription="result_subscription", **fields):
         """Every event so far with these fields. Each has its attributes under `attributes`."""

@@ -7,6 +7,7 @@ The clients own the retries of a single call, briefly. Past that the error goes 
 from __future__ import annotations
 
 import time
+from base64 import b64encode
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -25,9 +26,9 @@ from recast.gcp.session import Adapter, Session
 
 if TYPE_CHECKING:
     from google.cloud.tasks_v2 import CloudTasksClient
-    from google.pubsub_v1 import PublisherClient, SubscriberClient
+    from google.pubsub_v1 import SubscriberClient
 
-    Client = TypeVar("Client", CloudTasksClient, PublisherClient, SubscriberClient)
+    Client = TypeVar("Client", CloudTasksClient, SubscriberClient)
 
 RETRY_SECONDS = 20
 # Storage's test for a passing fault (408, 429, 5xx, a broken connection) suits the other APIs too.
@@ -75,12 +76,6 @@ class Cloud:
     # These take a few tenths of a second to import, so they wait until they are wanted.
 
     @cached_property
-    def publisher(self) -> PublisherClient:
-        from google.pubsub_v1 import PublisherClient
-
-        return self._rest_client(PublisherClient, "pubsub")
-
-    @cached_property
     def subscriber(self) -> SubscriberClient:
         from google.pubsub_v1 import SubscriberClient
 
@@ -93,15 +88,12 @@ class Cloud:
         return self._rest_client(CloudTasksClient, "cloudtasks")
 
     def publish(self, topic: str, data: str, attributes: dict[str, str]) -> str:
-        """Returns the message's id."""
-        message = {"data": data.encode(), "attributes": attributes}
-        answer = self.publisher.publish(
-            {"topic": topic, "messages": [message]}, retry=RETRY, timeout=CALL_SECONDS
-        )
-        return answer.message_ids[0]
+        """Returns the message's id. Pub/Sub's own client would add a fifth to a command's start."""
+        body = {"messages": [{"data": b64encode(data.encode()).decode(), "attributes": attributes}]}
+        return str(RETRY(self.call)("pubsub", "POST", f"/v1/{topic}:publish", json=body)["messageIds"][0])
 
     def call(self, api: str, method: str, path: str, **arguments: Any) -> Any:
-        """One REST call, for an API whose official client has no REST transport."""
+        """One REST call, where the official client has no REST transport or is too slow to load."""
         response = self._session.request(method, self._root(api) + path, timeout=CALL_SECONDS, **arguments)
         if not response.ok:
             raise exceptions.from_http_response(response)
@@ -109,7 +101,7 @@ class Cloud:
 
     def close(self) -> None:
         self._session.close()
-        for name in ("publisher", "subscriber", "tasks"):
+        for name in ("subscriber", "tasks"):
             if client := vars(self).get(name):
                 client.transport.close()
 
@@ -117,6 +109,6 @@ class Cloud:
         return self._endpoint or f"https://{api}.googleapis.com"
 
     def _rest_client(self, kind: type[Client], api: str) -> Client:
-        # Given only the transport's name, Pub/Sub's clients fail when PUBSUB_EMULATOR_HOST is set.
+        # Given only the transport's name, Pub/Sub's client fails when PUBSUB_EMULATOR_HOST is set.
         transport: Any = kind.get_transport_class("rest")
         return kind(transport=transport(host=self._root(api), credentials=self._credentials))

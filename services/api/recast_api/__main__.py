@@ -8,6 +8,4 @@ with lasting_imports(without=("aiohttp",)):  # Google's clients load it for thei
 
 log_as_json()
 settings = Settings()
-client = settings.client()
-client.blocking.pipeline.cloud.publisher  # noqa: B018 (loaded now, not during the first call)
-serve(create_app(client), settings)
+serve(create_app(settings.client()), settings)

@@ -8,6 +8,4 @@ with lasting_imports(without=("aiohttp",)):  # Google's clients load it for thei
 
 log_as_json()
 settings = Settings()
-gateway = Gateway(settings)
-gateway.cloud.publisher  # noqa: B018 (loaded now, not during the first cancel or rejection)
-serve(create_app(gateway), settings)
+serve(create_app(Gateway(settings)), settings)
