@@ -3,6 +3,7 @@
 In the caller's process, which never parses a user's bytes:
     engines                  runs a request: detects, then has `steps` convert and `delivery` name the files
     parts, pieces, bundle    for a bundle: the tree of its files, what each becomes, and the joined outputs
+    presumption              detecting a lone source in the worker that converts it
     optional                 the outputs that may fail alone
     chains, plan             the hops that lead to each output, and the graph of steps that they share
     sliced_steps             a step that is done in slices, on many machines

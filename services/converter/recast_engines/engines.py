@@ -18,9 +18,9 @@ from recast.messages.converters import Installed, recipes_with
 from recast.messages.limits import Limits
 from recast.messages.option_scopes import Scopes
 from recast.messages.output import Output
-from recast.messages.result import OutputFiles, SourceInfo
+from recast.messages.result import Facts, OutputFiles, SourceInfo
 from recast.messages.warnings import ConversionWarning, bounded
-from recast_engines import head_start, notices, optional
+from recast_engines import head_start, notices, optional, presumption
 from recast_engines.bundle import Bundle
 from recast_engines.chains import given_options
 from recast_engines.delivery import deliver
@@ -37,7 +37,7 @@ from recast_engines.parts import DETECTION, Finder, Part, as_named
 from recast_engines.pieces import Workshop
 from recast_engines.sliced_steps import NONE_DONE, Done, Sliced, SlicedStep, moved
 from recast_engines.slices import Slicing
-from recast_engines.steps import Finished, Steps
+from recast_engines.steps import Finished, Run, Steps
 from recast_engines.task import MEGA, limit_exceeded
 from recast_engines.whole_container import WholeContainer
 
@@ -64,6 +64,12 @@ class Conversion:
     @property
     def files(self) -> list[list[Path]]:
         return [[Path(str(file.path)) for file in output.files] for output in self.outputs]
+
+
+class _Made(NamedTuple):
+    outcomes: list[Finished | RequestError]
+    warnings: list[ConversionWarning]  # those that no outcome has
+    source_facts: Facts
 
 
 class Refused(RequestError):
@@ -192,25 +198,39 @@ class Engines:
                 meter=meter or Meter(),
             )
             self._workers.retire_worn()
-            self._start_likely_workers(roots, outputs, alone=isinstance(source, Path))
+            alone = isinstance(source, Path)
+            plain = alone and not (password or done)
+            presumed = plain and presumption.is_possible(roots[0].file.format, outputs, self.recipes)
+            self._start_likely_workers(roots, outputs, alone=alone, presumed=presumed)
             workshop = self._workshop(constraints)
             finder = Finder(workshop.run, self.recipes, self._limits)
-            format = None
+            format = made = None
+
+            def make(run: Run) -> _Made:
+                tools = workshop._replace(run=run)
+                maker, warnings = self._maker(roots, alone, stem, finder, tools, slicing, done)
+                outcomes = optional.outcomes(maker.take, outputs)
+                return _Made(outcomes, warnings, maker.source_facts)
+
             try:
                 for root in roots:
                     root.file = root.file._replace(path=self._admit(root.file.path, memory))
                 admitted = roots[0].file.path  # detection may put a decrypted copy in its place
                 done = moved(done, lambda path: self._admit(path, memory))
-                if isinstance(source, Path):
+                run = workshop.run
+                if presumed:
+                    made = presumption.attempt(roots[0], make, run, finder)
+                elif alone:
                     finder.detect(roots[0])
                 elif self._workers.lanes > 1 and (
                     join := head_start.likely_join(roots, outputs, self.recipes, size)
                 ):
                     early = early_work.enter_context(self._workers.ahead(*join, constraints))
-                    workshop = workshop._replace(run=head_start.run_once(workshop.run, *join, early))
-                format = roots[0].file.format if isinstance(source, Path) else BUNDLE
-                maker, warnings = self._maker(format, roots, stem, finder, workshop, slicing, done)
-                outcomes = optional.outcomes(maker.take, outputs)
+                    run = head_start.run_once(run, *join, early)
+                format = roots[0].file.format if alone else BUNDLE
+                if isinstance(made, RequestError):
+                    raise made
+                outcomes, warnings, facts = made or make(run)
             except Sliced as sliced:
                 raise sliced.moved(partial(_kept, folder=into), admitted) from None
             except RequestError as error:
@@ -223,11 +243,10 @@ class Engines:
                     warnings += notices.of_ignored_options(format, output, outcome.hops, self.recipes)
             with lack_of_space_explained(into):
                 delivered = deliver(stem, outputs, outcomes, into)
-        source_info = SourceInfo(format=format, bytes=size).model_copy(update=dict(maker.source_facts))
         return Conversion(
-            source_info=source_info,
+            source_info=SourceInfo(format=format, bytes=size, **vars(facts)),
             outputs=delivered,
-            warnings=bounded(warnings),
+            warnings=warnings and bounded(warnings),
             incomplete_sources=sorted(incomplete),
         )
 
@@ -258,8 +277,8 @@ class Engines:
 
     def _maker(
         self,
-        format: str,
         roots: list[Part],
+        alone: bool,
         stem: str,
         finder: Finder,
         workshop: Workshop,
@@ -267,7 +286,7 @@ class Engines:
         done: Done,
     ) -> tuple[Steps | Bundle | WholeContainer, list[ConversionWarning]]:
         """With the warnings that it will not give itself."""
-        if format == BUNDLE:
+        if not alone:
             finder.explore(roots)
             return Bundle(roots, stem, workshop), []
         [lone] = roots
@@ -280,7 +299,7 @@ class Engines:
             lone.title = ""  # a bookmark or a heading that is above all the others would say nothing
             return Bundle(roots, stem, workshop)
 
-        if targets := formats.whole_targets(format, self.recipes):
+        if targets := formats.whole_targets(lone.file.format, self.recipes):
             return WholeContainer(steps(), targets, unpacked), []
         return unpacked(), []
 
@@ -307,7 +326,9 @@ class Engines:
             stop_idle_workers=self._workers.stop_idle,
         )
 
-    def _start_likely_workers(self, roots: list[Part], outputs: Sequence[Output], *, alone: bool) -> None:
+    def _start_likely_workers(
+        self, roots: list[Part], outputs: Sequence[Output], *, alone: bool, presumed: bool
+    ) -> None:
         """The extension is usually right, so cold workers can start side by side."""
         likely = []
         for claimed in dict.fromkeys(root.file.format for root in roots):
@@ -318,7 +339,8 @@ class Engines:
                 if joins and joins[-1].recipe.surveyor and claimed == target == output.format:
                     likely.append(joins[-1].recipe.surveyor)
                 else:
-                    likely += DETECTION, *formats.usual_engines(claimed, target, self.recipes)
+                    likely += [] if presumed else [DETECTION]
+                    likely += formats.usual_engines(claimed, target, self.recipes)
         for output in outputs:
             likely += _later_engines(output, self.recipes)
         for engine in dict.fromkeys(likely):

@@ -15,6 +15,10 @@ class Stopped(RecastError):
     """The caller asked for the work to stop."""
 
 
+class Unconfirmed(RecastError):
+    """The file may not be of the format that it was presumed to be."""
+
+
 class StepNeeded(RecastError):
     """An engine wants the extra step `extra` taken first, for the targets at these positions."""
 

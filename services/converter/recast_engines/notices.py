@@ -1,7 +1,8 @@
 """The warnings that the caller's side gives, since only it knows what was asked of each output."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from recast import formats
 from recast.errors import RequestError
@@ -27,13 +28,14 @@ def of_hidden_content(
             yield ConversionWarning(code=WarningCode.HIDDEN_CONTENT.value, message=message)
 
 
+@lru_cache(64)  # many files are converted alike
 def of_ignored_options(
     source: str, output: Output, hops: formats.Chain, recipes: formats.Recipes
-) -> Iterator[ConversionWarning]:
+) -> Sequence[ConversionWarning]:
     options = declared(type(output)).items()
     given = [name for name, option in options if option.warns_in and getattr(output, name) is not None]
-    scopes = Scopes(type(output), output.format, recipes)
-    for name in scopes.ignored(hops, given) if given else ():
+    scopes, warnings = Scopes(type(output), output.format, recipes), []
+    for name in scopes.ignored(hops, given):
         plain = (
             each
             for each in formats.sources(recipes)
@@ -42,7 +44,8 @@ def of_ignored_options(
         others = [each for each in plain if name in scopes.for_source(each)]
         message = f"`{name}` has no effect from {source} to {output.format}."
         advice = f" It is for these sources: {', '.join(others)}." if others else ""
-        yield ConversionWarning(code=WarningCode.OPTION_IGNORED.value, message=message + advice)
+        warnings.append(ConversionWarning(code=WarningCode.OPTION_IGNORED.value, message=message + advice))
+    return warnings
 
 
 def of_left_out(reason: RequestError) -> ConversionWarning:

@@ -264,3 +264,22 @@ with Engines(Limits()) as engines:
 """
     subprocess.run([sys.executable, "-c", script], check=True)
     assert (canary.folder / "red.jpg").read_bytes().startswith(b"\xff\xd8")
+
+
+def test_a_worker_detects_its_own_file_but_converts_none_that_belies_its_name(convert, stub_engines):
+    engines = stub_engines()
+
+    def started():
+        return [name for name, supervisor in engines._workers._all if supervisor._worker]
+
+    assert convert(order("look"), "txt", name="a.pdf", using=engines).source_info.format == "pdf"
+    assert started() == ["pdf"]
+    with refused("corrupt_input") as caught:  # the stub would take this for an order
+        convert(b"\0\1 look", "txt", name="a.pdf", using=engines)
+    assert caught.value.source_info.format is None
+    with refused("corrupt_input") as caught:
+        convert(order("refuse"), "txt", name="a.pdf", using=engines)
+    assert caught.value.source_info.format == "pdf"
+    # There is no stub for tables, so the worker that the name leads to cannot even start.
+    misnamed = convert(order("look"), "txt", name="a.csv", using=engines)
+    assert [warning.code for warning in misnamed.warnings] == ["extension_mismatch"]

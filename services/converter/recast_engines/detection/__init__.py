@@ -5,6 +5,7 @@ To add a format, add its signature to `signatures.py`, or its test to `container
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from recast import formats
 from recast.errors import ErrorCode, RequestError
@@ -36,6 +37,16 @@ def convert(task: Task) -> None:
             _by_content(head, task)
         if task.format not in UNMISTAKABLE:
             task.format, task.targets, task.warnings = claimed, [], {}
+
+
+def confirms(task: Task) -> bool:
+    """Whether the source is of `task.format`, with nothing to decrypt or to warn of."""
+    found = replace(task, targets=[], warnings={})
+    try:
+        convert(found)
+    except RequestError:
+        return False
+    return found.format == task.format and not (found.targets or found.warnings)
 
 
 def _by_content(head: bytes, task: Task) -> None:

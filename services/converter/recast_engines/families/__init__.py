@@ -45,6 +45,9 @@ SILENT_WHEN_SHORT_OF_DISK = ("office",)
 # these. They see every attachment of a mail, and open each anew.
 UNHARMED_BY_DAMAGE = ("detection", "mail")
 
+# Their workers detect a file themselves, since a task for that alone is much of a small file's time.
+DETECTING = ("image", "pdf", "table", "text")
+
 # Started before the first request. The others start when first needed: loading every library at once
 # would hold up that request, whatever it is.
 STARTED_AHEAD = ("image", "office", "pdf")

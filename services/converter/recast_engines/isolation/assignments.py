@@ -49,6 +49,7 @@ class Assignment(NamedTuple):
     slicing: Slicing | None = None  # these three are as in a `Task`
     slice: str | None = None
     slices: Sequence[tuple[str, Path]] = ()
+    presumed: bool = False  # the input's format is only its name's claim, which the worker must confirm
 
 
 class MadeFile(NamedTuple):

@@ -11,7 +11,7 @@ from recast.messages.limits import Limits
 from recast.messages.result import Facts
 from recast.messages.warnings import ConversionWarning, WarningCode, shortened
 from recast_engines.counting import Unit
-from recast_engines.interruptions import StepNeeded, TooHeavy
+from recast_engines.interruptions import StepNeeded, TooHeavy, Unconfirmed
 from recast_engines.isolation.assignments import Answer, Assignment, Constraints, Made, MadeFile, Packed
 from recast_engines.isolation.folders import Folders
 from recast_engines.isolation.process import WorkerProcess
@@ -44,6 +44,7 @@ def hand_over(
             "extra": assignment.extra,
             "outputs": [(vars(output), *rest) for output, *rest in assignment.orders],
             "entry": entry if assignment.slice is None else "do_slice",
+            "presumed": assignment.presumed,
             "slicing": assignment.slicing,
             "slice": assignment.slice or "",
             "slices": [what for what, _ in assignment.slices],
@@ -113,6 +114,8 @@ def _storable(name: object) -> str:
 
 
 def _refusal(reply: dict[str, Any], assignment: Assignment) -> RecastError:
+    if "unconfirmed" in reply and assignment.presumed:
+        return Unconfirmed()
     if "needs" in reply:
         return StepNeeded(str(reply["needs"]), list(map(int, reply["targets"])))
     if "offered" in reply and assignment.slicing:

@@ -50,6 +50,7 @@ class Folders:
             self._root = Path(tempfile.mkdtemp(prefix=PREFIX, dir=self.parent))
             self._lock = os.open(self._root, os.O_RDONLY)
             fcntl.flock(self._lock, fcntl.LOCK_EX)
+            (self._root / "request").mkdir(0o700)
             if self.user:
                 self._root.chmod(0o711)  # each folder in it is open to one user at most
         return self._root
@@ -79,8 +80,7 @@ class Folders:
 
     @contextmanager
     def request(self) -> Iterator[Path]:
-        if not (folder := self.root / "request").exists():  # it stays, since removing a folder is slow
-            folder.mkdir(0o700)
+        folder = self.root / "request"  # it stays, since removing a folder is slow
         try:
             yield folder
         finally:
@@ -107,7 +107,7 @@ class Folders:
 
     def collect(self, worker: Path, name: str) -> Path:
         """Take a file from a worker. It is moved before it is examined, so it cannot turn into a link."""
-        taken = worker.joinpath("out", Path(name).name).rename(self._new_path())
+        os.rename(f"{worker}/out/{os.path.basename(name)}", taken := self._new_path())  # noqa: PTH104, PTH119
         status = taken.lstat()
         if not stat.S_ISREG(status.st_mode) or status.st_nlink > 1:
             raise OSError(f"{name} is not a plain file")
@@ -120,7 +120,7 @@ class Folders:
         return self.root / f"request/{next(self._numbers)}"
 
 
-def empty(folder: Path) -> None:
+def empty(folder: Path | str) -> None:
     for entry in os.scandir(folder):
         (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
 

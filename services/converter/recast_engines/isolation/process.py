@@ -66,9 +66,10 @@ class WorkerProcess:
         self._poll.register(self._stderr, select.POLLIN)
 
     def send(self, message: Mapping[str, Any]) -> None:
+        unsent = f"{json.dumps(message)}\n".encode()
         try:
-            with os.fdopen(self._tasks, "wb", 1 << 12, closefd=False) as pipe:
-                pipe.write(f"{json.dumps(message)}\n".encode())
+            while unsent:
+                unsent = unsent[os.write(self._tasks, unsent) :]
         except BrokenPipeError as error:
             raise Died from error
 

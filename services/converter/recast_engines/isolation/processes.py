@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 
 def family(pid: int, every_thread: bool) -> Iterator[int]:
@@ -20,6 +21,9 @@ def threads(pid: int) -> list[str]:
 
 
 def read(path: str) -> bytes:
-    """This runs before every conversion, and pathlib would take most of its time."""
-    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-        return file.read()
+    """This runs before every conversion, and a file object would take most of its time."""
+    file = os.open(path, os.O_RDONLY)
+    try:
+        return b"".join(iter(partial(os.read, file, 4096), b""))
+    finally:
+        os.close(file)

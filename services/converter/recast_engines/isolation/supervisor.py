@@ -19,7 +19,7 @@ from recast_engines.families import (
     SILENT_WHEN_SHORT_OF_DISK,
     UNHARMED_BY_DAMAGE,
 )
-from recast_engines.interruptions import OutOfTime, StepNeeded, Stopped, TooHeavy
+from recast_engines.interruptions import OutOfTime, StepNeeded, Stopped, TooHeavy, Unconfirmed
 from recast_engines.isolation import disk, exchange, programs, traces
 from recast_engines.isolation.assignments import Answer, Assignment, Constraints
 from recast_engines.isolation.commands import Command
@@ -149,19 +149,18 @@ class Supervisor:
                 raise Died
             result = exchange.read_reply(worker, reply, assignment, self._folders)
             for name in "in", "out":
-                empty(worker.folder / name)
+                empty(f"{worker.folder}/{name}")
         except (Died, OSError, ValueError, LookupError, TypeError) as error:
             raise self._failure(worker, constraints, reply, error) from None
         except BaseException as error:
             self._log("engine killed", self._output(worker, constraints), trace=traces.trace(error))
             self.replace()
             raise
-        if isinstance(result, StepNeeded | Offered):
+        if isinstance(result, StepNeeded | Offered | Unconfirmed):
             raise result
         if isinstance(result, Answer):
-            if self._command and (output := self._output(worker, constraints)):
+            if (output := self._output(worker, constraints)) and self._command:
                 _record("info", "converter succeeded", converter=self._command.name, output=output)
-            worker.take_log()
             if self._tasks >= TASKS_PER_WORKER:
                 self.replace()
             return result

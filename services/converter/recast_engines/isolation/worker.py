@@ -1,8 +1,8 @@
 """A worker process: confine it, import one engine, and take tasks until the supervisor ends it.
 
 Messages are lines of JSON. The worker sends `ready`, reads a task, sends any number of `expect`, `spent` and
-`progress` and then one of `done`, `error`, `needs`, `offered` and `heavy`, tidies up, and sends `ready`
-again. At any point it may send `crashed`, and end.
+`progress` and then one of `done`, `error`, `needs`, `offered`, `heavy` and `unconfirmed`, tidies up, and
+sends `ready` again. At any point it may send `crashed`, and end.
 """
 
 import importlib
@@ -18,7 +18,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TextIO, cast
+from typing import Any, BinaryIO, cast
 
 from recast.errors import RequestError
 from recast_engines.counting import Count
@@ -28,17 +28,20 @@ from recast_engines.isolation.traces import trace
 from recast_engines.slices import Offered, Slicing
 from recast_engines.task import Content, InputFile, InputRefused, Learnt, Origin, Target, Task
 
+DETECTION = "recast_engines.detection"
+
 
 def main() -> None:
     # Libraries and child processes get neither end of the conversation.
-    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     one_at_a_time = threading.Lock()
 
     def send(**message: Any) -> None:
         with one_at_a_time:
-            print(json.dumps(message), file=replies, flush=True)
+            replies.write(f"{json.dumps(message)}\n".encode())
+            replies.flush()
 
     try:
         serve(requests, send, **json.loads(sys.argv[1]))
@@ -48,7 +51,7 @@ def main() -> None:
 
 
 def serve(
-    requests: TextIO,
+    requests: BinaryIO,
     send: Callable[..., None],
     module: str,
     user: int | None,
@@ -79,6 +82,9 @@ def serve(
         task = _task(request := json.loads(line), folder, layers, send)
         with task.afterwards:
             try:
+                if request["presumed"] and not importlib.import_module(DETECTION).confirms(task):
+                    send(unconfirmed=True)
+                    continue
                 getattr(engine, request["entry"])(task)
             except TooHeavy as heavy:
                 send(heavy=str(heavy))
