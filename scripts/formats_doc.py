@@ -12,7 +12,13 @@ from recast.messages.output import Output
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference" / "formats.md"
 GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n)(?:\|.*\n)*")
+# The page explains the first three names. A group comes before any that it contains.
 GROUPS = {
+    "printable": tuple(
+        each for each in formats.SOURCES if "pdf" in formats.targets_of(each, formats.RECIPES)
+    ),
+    "containers": (*formats.MAIL, "mbox", "zip", "portfolio"),
+    "markup": formats.MARKUP,
     "documents": formats.DOCUMENTS,
     "decks": formats.SLIDES,
     "workbooks": formats.READABLE_WORKBOOKS,
