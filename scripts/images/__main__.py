@@ -1,3 +1,9 @@
+"""Build the images and try them: `make images`.
+
+It checks their contents, and runs the doctor against a pipeline whose services are in containers, with the
+commands and variables that would be deployed. It then tries the example converter, and the engines' tests.
+"""
+
 import asyncio
 import copy
 import json
