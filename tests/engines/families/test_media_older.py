@@ -8,7 +8,7 @@ from recast_engines.families.media import adts
 from tests.engines import clips
 from tests.engines.clips import H264, ffmpeg, first_frame, lasts, probe, tone
 from tests.engines.every_format import id3_with_cover
-from tests.engines.samples import look, near
+from tests.engines.samples import codes, look, near
 
 # Blue, and red from 1.5 s on.
 SHOT = "-f lavfi -i color=blue:s=64x48:r=25:d=2,drawbox=c=red:t=fill:enable=floor(t/1.5)"
@@ -19,7 +19,7 @@ CODECS = {
     "flv": f"{H264} -c:a aac -output_ts_offset 500",
     "3gp": "-c:v mpeg4 -c:a aac",
     "wmv": "",
-    **dict.fromkeys(["wma", "aac", "aiff"], "-vn"),
+    **dict.fromkeys(["wma", "aac", "aiff", "ogg", "opus"], "-vn"),
 }
 DRM_OBJECT = bytes.fromhex("fbb3112223bdd211b4b700a0c955fc6e")
 CODEC_LIST = bytes.fromhex("4052d1861d31d011a3a400a0c90348f6")
@@ -39,6 +39,10 @@ def test_each_is_known_by_its_content(old):
     assert signatures.detect(b"\xff\xfe" + old["ts"], "ts") == "ts"
     assert signatures.detect(old["vob"][1001:], "mpg") == "mpg"
     assert signatures.detect(b"G" * 2000) is None
+    for remains in b"\xff\xfb\x90\0\xff\xfb", b"\xff\xf1", b"\0\0\1\xb3", b"\xff\x0a":  # of a packet
+        assert signatures.detect(remains + old["m2ts"]) == "ts"
+        assert signatures.detect(remains + old["vob"], "mpg") == "mpg"
+    assert signatures.detect(b"\xff\xfb\x54\0G..\x10".ljust(192, b"\0") * 50) == "mp3"
 
 
 def test_lines_of_one_length_are_no_packets():
@@ -58,6 +62,31 @@ def test_a_broadcast_may_begin_anywhere_and_at_any_time(convert, old):
     facts = probe(result.files[0][0])
     assert int(facts["video"]["nb_frames"]) == 25 and 1.4 < float(facts["duration"]) < 2.2
     assert near(look(result.files[1][0]).getpixel((9, 9)), (255, 0, 0))
+
+
+def test_a_copy_leaves_out_the_frames_that_are_not_whole(convert, tmp_path):
+    ffmpeg("-f lavfi -i testsrc2=s=64x48:r=10:d=1", H264, "-g 5 -qp 5", path := tmp_path / "a.ts")
+    whole = path.read_bytes()
+    for content, count in (whole[:-188], 9), (whole[whole.index(b"\0\0\1\x41") :], 5):
+        result = convert(content, "mp4", name="a.ts")
+        assert int(probe(result.files[0][0])["video"]["nb_frames"]) == count
+        assert codes(result) == ["content_dropped"]
+
+
+def test_recordings_that_were_put_end_to_end_become_one(convert, old, tmp_path):
+    # The clocks of the first two jump forward, by less than ffmpeg would close; the flv's starts again.
+    later = {"ts": "-output_ts_offset 50006", "vob": "-output_ts_offset 7", "flv": ""}
+    outputs = [part for name, when in later.items() for part in (CODECS[name], when, tmp_path / f"b.{name}")]
+    ffmpeg(SHOT, tone(2), *outputs, "-c:v mpeg2video", other := tmp_path / "c.ts")
+    for name in later:
+        result = convert(old[name] + (tmp_path / f"b.{name}").read_bytes(), "mp4", name=f"a.{name}")
+        facts = probe(result.files[0][0])
+        lengths = [result.source_info.seconds, *(float(each["duration"]) for each in facts["streams"])]
+        assert lengths == pytest.approx([4, 4, 4], abs=0.15) and int(facts["video"]["nb_frames"]) >= 100
+    assert convert(old["ogg"] * 2, "wav", name="a.ogg").source_info.seconds == pytest.approx(4, abs=0.1)
+    for content in old["ts"] + other.read_bytes(), old["ogg"] + old["opus"]:
+        with pytest.raises(RequestError, match="several recordings"):
+            convert(content, "mp4", name="a")
 
 
 def test_a_broadcast_may_lack_packets_and_a_whole_track(convert, old):

@@ -5,7 +5,8 @@ import re
 ADTS = rb"\xff[\xf0\xf1\xf8\xf9]"  # how each frame of an aac file begins
 ASF = rb"\x30\x26\xb2\x75\x8e\x66"
 PACKET = rb"G..[\x10-\x3f\x50-\x7f\x90-\xbf\xd0-\xff]"  # of a ts file; its last byte says what follows
-FIVE_PACKETS = b"|".join(rb"(?:%b.{%d}){4}G" % (PACKET, size - 4) for size in (188, 192, 204))
+PACKET_SIZES = 188, 192, 204
+FIVE_PACKETS = b"|".join(rb"(?:%b.{%d}){4}G" % (PACKET, size - 4) for size in PACKET_SIZES)
 # Matched at the start of the file; the first match wins.
 SIGNATURES = (
     ("jpg", rb"\xff\xd8\xff"),
@@ -41,6 +42,7 @@ SIGNATURES = (
     ("ico", rb"\x00\x00\x01\x00[\x01-\x20]\x00"),
     ("jp2", rb"\x00\x00\x00\x0cjP  "),
     ("jxl", rb"\xff\x0a|\x00\x00\x00\x0cJXL "),
+    ("AAC in ADIF", rb"ADIF.{0,16}\x00"),
     ("psd", rb"8BPS\x00"),
     ("slk", rb"ID;P.*?[\r\n][CF];([^\r\n]*;)?[XY]\d+;[XYK]"),
     ("dif", rb"TABLE\r?\n0,1\r?\n"),
@@ -76,6 +78,8 @@ MIDSTREAM = {
     "mpg": re.compile(rb"\x00\x00\x01\xba.{8,17}\x00\x00\x01[\xbb-\xef]", re.DOTALL),
     "ts": re.compile(FIVE_PACKETS, re.DOTALL),
 }
+# Signatures that are short, or that a stream holds within it, so that its recording may begin with one.
+BY_CHANCE = ("mp3", "aac", "mpg", "jxl", "ico", "dbf", "gz")
 
 # Names for one container, which producers use loosely: a phone's m4a recording says mp42 inside.
 KIN = (("mp4", "mov", "m4a", "3gp"), ("mkv", "webm"), ("ogg", "opus"), ("wmv", "wma"))
@@ -85,7 +89,9 @@ def detect(head: bytes, claimed: str = "") -> str | None:
     if length := tag_length(head):
         return _after_tag(head[length:], claimed)
     found = next((format for format, pattern in PATTERNS if pattern.match(head)), None)
-    if not found and claimed in MIDSTREAM and MIDSTREAM[claimed].search(head):
+    if found in BY_CHANCE and _counts_packets(head):
+        return "ts"
+    if found in (None, *BY_CHANCE) and claimed in MIDSTREAM and MIDSTREAM[claimed].search(head):
         return claimed
     return claimed if any(found in names and claimed in names for names in KIN) else found
 
@@ -95,6 +101,15 @@ def tag_length(head: bytes) -> int:
     if not (tag := ID3_TAG.match(head)):
         return 0
     return tag.end() + sum(byte << 7 * place for place, byte in enumerate(reversed(tag[1])))
+
+
+def _counts_packets(head: bytes) -> bool:
+    """The frames of a steady tone can have a G at the same steps, but no counter three bytes after it."""
+    return any(
+        head[start : 32 * size : size] == b"G" * 32 and len(set(head[start + 3 :: size])) >= 8
+        for size in PACKET_SIZES
+        for start in range(size)
+    )
 
 
 def _after_tag(audio: bytes, claimed: str) -> str:

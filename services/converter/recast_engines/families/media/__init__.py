@@ -6,6 +6,7 @@ demuxers       how each container is read; `protection` notices one that cannot 
 source         what the file holds; `endings` notices one that was cut short, `edit_lists` a trimmed one
 boxes          the structure of an mp4 or mov file, for those two
 adts           the frames of an aac file, which can be copied only if they are all alike
+pieces         makes one recording of several that were put end to end; `clock` finds where they meet
 recording      writes and checks an audio or video file, with the arguments from `sound` and `video`
 hls            a video at several sizes, in segments with playlists
 subtitles      the text tracks that go with a video

@@ -14,6 +14,7 @@ NAMES = {
 BARE_VIDEO = b"\0\0\1\xb3"
 # These have no header and no index. A file may begin and end within a frame, and its clock may jump.
 BROADCAST = ("mpeg", "mpegts", "mpegvideo")
+JOINABLE = ("mpeg", "mpegts", "flv")  # files that people put end to end, and whose packets state their times
 # The length that ffprobe gives for these is a guess, or the time on a live stream's clock.
 UNTIMED = (*BROADCAST, "flv", "asf", "aac", "amr")
 WITH_GAPS = (*BROADCAST, "flv", "asf", "matroska")  # in their sound

@@ -45,6 +45,11 @@ def reading(path: Path, format: str) -> list[str]:
     return [*demuxers.options(path, format), "-protocol_whitelist", "file", *demuxer, "-i", f"file:{path}"]
 
 
+def reading_part(path: Path, format: str, span: tuple[int, int]) -> list[str]:
+    part = f"subfile,,start,{span[0]},end,{span[1]},,:file:{path}"
+    return ["-protocol_whitelist", "subfile,file", "-f", demuxers.name(path, format), "-i", part]
+
+
 def run(arguments: Sequence[str], task: Task, *, spare_packets: float = 0) -> dict[str, str]:
     """Returns ffmpeg's last report of progress. Up to `spare_packets` may fail to decode."""
     command = ["ffmpeg", "-nostdin", "-y", "-v", "repeat+warning", "-progress", programs.REPORT, *arguments]

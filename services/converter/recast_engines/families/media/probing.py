@@ -5,14 +5,17 @@ import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from recast.errors import ErrorCode, RequestError
 from recast_engines.families.media import programs, protection
-from recast_engines.families.media.ffmpeg import reading
+from recast_engines.families.media.ffmpeg import reading_part
+from recast_engines.families.media.streams import Stream
 from recast_engines.task import Task, corrupt
 
 ELSEWHERE = "Skipped opening external track"
+PATCHED = re.compile(rb"error while decoding MB|concealing \d+ DC")
 
 
 class Probe:
@@ -41,8 +44,21 @@ def frame_sizes(source: list[str], index: int, *, keys_only: bool) -> set[tuple[
     return {(int(width), int(height)) for width, height in re.findall(rb"(?m)^(\d+),(\d+)", listed)}
 
 
-def probe_source(task: Task) -> tuple[dict[str, Any], str]:
-    with closing(Probe(reading(task.source, task.format))) as probe:
+def streams_within(path: Path, format: str, span: tuple[int, int]) -> list[dict[str, Any]]:
+    with closing(Probe(reading_part(path, format, span))) as probe:
+        found, _ = probe.report()
+    return found["streams"] if found else []
+
+
+def ends_within_a_frame(path: Path, format: str, video: Stream, last_key_place: int) -> bool:
+    """Nothing in a broadcast says how long a frame is, so only a decoder can tell."""
+    command = ["ffprobe", "-select_streams", f"i:{video.facts['id']}", "-count_frames"]
+    command += reading_part(path, format, (last_key_place, path.stat().st_size))
+    return bool(PATCHED.search(subprocess.run(command, capture_output=True, check=False).stderr))
+
+
+def probe_source(arguments: list[str], task: Task) -> tuple[dict[str, Any], str]:
+    with closing(Probe(arguments)) as probe:
         found, log = probe.report()
     if protection.IN_THE_LOG in log:
         raise protection.refusal()

@@ -19,10 +19,13 @@ OPUS_KILOBITS_PER_CHANNEL = 256  # the most that the encoder accepts
 
 def arguments(source: Source, sound: Sound, target: Target, task: Task) -> list[str]:
     # A broadcast's sound may begin within a frame, and change its channels with the programme.
-    if _fits(sound, target) and source.demuxer not in demuxers.BROADCAST and not source.sound_changes:
+    may_change = source.demuxer in demuxers.BROADCAST or source.sound_changes or source.is_joined
+    if _fits(sound, target) and not may_change:
         return ["-c:a", "copy"]
     # A recording's sound can have gaps, which must become silence or all that follows comes early.
     chain = ["aresample=async=1"] if source.demuxer in demuxers.WITH_GAPS else []
+    if sound.codec == "wmalossless":  # its decoder gives frames the time of a later packet
+        chain = ["asetpts=N/SR/TB"]
     if sound.codec in PAUSING:
         seconds = source.promised_seconds([sound]) or source.seconds
         chain = ["aresample=async=1:min_hard_comp=0.01:first_pts=0", f"apad=whole_dur={seconds:f}"]

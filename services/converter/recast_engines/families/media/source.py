@@ -5,7 +5,17 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.media import adts, demuxers, edit_lists, endings, ffmpeg, probing, protection
+from recast_engines.families.media import (
+    adts,
+    clock,
+    demuxers,
+    edit_lists,
+    endings,
+    ffmpeg,
+    pieces,
+    probing,
+    protection,
+)
 from recast_engines.families.media.streams import Sound, Stream, Video, lower_keys
 from recast_engines.task import MEGA, Task, corrupt
 
@@ -14,23 +24,28 @@ Kind = TypeVar("Kind", bound=Stream)
 FASTEST_REAL_RATE = 240  # above it, the "rate" is only the tick of the container's clock
 FASTEST_GIF_RATE = 50
 LONGEST_KEY_INTERVAL = 12  # seconds, in a broadcast
+LONGEST_ASF_PACKET = 5  # seconds
 
 
 class Source:
     def __init__(self, task: Task) -> None:
         self.demuxer = demuxers.name(task.source, task.format)
-        self.input = ffmpeg.reading(task.source, task.format)
-        self.sound_changes = self.demuxer == "aac" and adts.changes_midway(task.source)
-        if self.sound_changes:  # ffmpeg would time every frame by the first one's sample rate
-            self.input = ["-fflags", "+nofillin", *self.input]
         if endings.cut_short(task.source, self.demuxer):
             raise corrupt(task.format)
         if protection.is_scrambled(task.source, self.demuxer):
             raise protection.refusal()
-        found, log = probing.probe_source(task)
+        self.path = task.source  # or a copy that reads as one recording
+        self.input = ffmpeg.reading(self.path, task.format)
+        self.sound_changes = self.demuxer == "aac" and adts.changes_midway(self.path)
+        if self.sound_changes:  # ffmpeg would time every frame by the first one's sample rate
+            self.input = ["-fflags", "+nofillin", *self.input]
+        self.sound_changes |= self.demuxer == "ogg" and pieces.is_chained(self.path)
+        found, log = probing.probe_source(self.input, task)
         if self.demuxer == "mpeg":  # they are listed as they turn up, but a DVD's main track has the first id
             found["streams"].sort(key=lambda facts: int(facts.get("id", "0"), 16))
         self._describe([Stream(facts) for facts in found["streams"]], task)
+        self._runs = self._join_pieces(task) if self.demuxer in demuxers.JOINABLE else []
+        self.is_joined = self.path != task.source
 
         if self.demuxer == "mov":
             trimmed = edit_lists.trimmed_seconds(task.source)
@@ -43,7 +58,7 @@ class Source:
         self.start = float(found["format"].get("start_time", 0))
         self.seconds = self._clock_seconds = float(found["format"].get("duration", 0))
         self._length_is_stated = self.seconds > 0 and "Estimating duration from bitrate" not in log
-        self._length_is_stated &= self.demuxer not in demuxers.UNTIMED
+        self._length_is_stated &= self.demuxer not in demuxers.UNTIMED and not self.sound_changes
         if self.video and task.format == "gif":
             self._time_gif(self.video, task)
         elif not self._length_is_stated:
@@ -81,6 +96,17 @@ class Source:
         clock_jumps = abs(self._clock_seconds - self.seconds) > 1 or self.demuxer == "mpegvideo"
         return 0 if clock_jumps else max(0, time - LONGEST_KEY_INTERVAL)
 
+    def begins_between_keys(self, video: Stream) -> bool:
+        """The frames before the first key frame cannot be drawn."""
+        return any(not run.begins_with_key for run in self._runs_of(video)[:1])
+
+    def partial_last_frame(self, video: Stream, task: Task) -> int | None:
+        """Its place in the file, if a broadcast's recording stops within it."""
+        if self.demuxer not in demuxers.BROADCAST or not (runs := self._runs_of(video)):
+            return None
+        is_partial = probing.ends_within_a_frame(self.path, task.format, video, runs[-1].last_key_place)
+        return runs[-1].places[-1] if is_partial else None
+
     def measure_frames(self, video: Video, task: Task, *, outgrown: bool = False) -> None:
         """A call's recording starts small and grows. Most codecs change their size only at a key frame."""
         if video.is_measured:
@@ -112,18 +138,46 @@ class Source:
         for picture in pictures:
             task.check_limit("megapixels", math.prod(picture.stored_size) / MEGA)
 
+    @property
+    def _readable(self) -> list[Stream]:
+        return [stream for stream in (self.video, self.sound) if stream and stream.is_readable]
+
+    def _join_pieces(self, task: Task) -> list[clock.Run]:
+        if task.format == "flv" and len(starts := pieces.flv_starts(self.path)) > 1:
+            pieces.check_alike(self.path, task.format, starts, self._readable)
+            self.path = pieces.without_inner_headers(self.path, starts)
+        indexes = [stream.facts["index"] for stream in self._readable]
+        runs = clock.read(ffmpeg.reading(self.path, task.format), indexes)
+        if runs and task.format != "flv":
+            pieces.check_alike(self.path, task.format, pieces.mpeg_starts(self.path, runs), self._readable)
+        if any(run.shift for run in runs):
+            self.path = pieces.retimed(self.path, task.format, runs, in_place=self.path != task.source)
+        self.input = ffmpeg.reading(self.path, task.format)
+        return runs
+
+    def _runs_of(self, stream: Stream) -> list[clock.Run]:
+        return [run for run in self._runs if run.stream == stream.facts["index"]]
+
     def _measure(self, task: Task) -> None:
         """Read every packet, without decoding: a browser's recording states no length and no frame rate."""
-        maps = [
-            word for s in (self.video, self.sound) if s and s.is_readable for word in ("-map", s.selector)
-        ]
-        if not maps:
+        if not self._readable:
             return  # `needed` says why
-        codec = "pcm_s16le" if self.sound_changes else "copy"  # only the decoder knows such a frame's length
-        progress = ffmpeg.run([*self.input, *maps, "-c", codec, "-f", "null", "-"], task)
-        self.seconds = max(0, int(progress["out_time_us"].replace("N/A", "0")) / MEGA)
+        if self._runs and all(run.begins_a_piece or run.shift or not run.jump for run in self._runs):
+            ends = [time + run.shift for run in self._runs for time in (run.start, run.end)]
+            self.seconds = max(ends) - min(ends)
+            frames = sum(run.packets for run in self._runs_of(self.video)) if self.video else 0
+        else:
+            maps = [word for stream in self._readable for word in ("-map", stream.selector)]
+            codec = (
+                "pcm_s16le" if self.sound_changes else "copy"
+            )  # only a decoder knows such a frame's length
+            progress = ffmpeg.run([*self.input, *maps, "-c", codec, "-f", "null", "-"], task)
+            self.seconds = max(0, int(progress["out_time_us"].replace("N/A", "0")) / MEGA)
+            frames = int(progress.get("frame", 0))
+        if self.demuxer == "asf" and 0 < self._clock_seconds - self.seconds < LONGEST_ASF_PACKET:
+            self.seconds = self._clock_seconds  # the last packet does not say how long it lasts
         if self.video and self.video.is_readable and self.seconds:
-            self.video.rate = int(progress["frame"]) / self.seconds
+            self.video.rate = frames / self.seconds
 
     def _time_gif(self, video: Video, task: Task) -> None:
         """ffmpeg neither notices that a GIF is cut short nor holds its last frame for its delay."""

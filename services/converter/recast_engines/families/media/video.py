@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from recast_engines.families.media import filters
+from recast_engines.families.media import ffmpeg, filters
 from recast_engines.families.media.source import Source
 from recast_engines.families.media.streams import Video
 from recast_engines.task import MEGA, Target, Task
@@ -56,7 +56,12 @@ def plan(source: Source, video: Video, target: Target, task: Task, *, may_copy: 
     width, height = (max(2, side // 2 * 2) for side in filters.fitted_size(video, target))
     if may_copy and (width, height) == video.shown_size and _fits(source, video, target):
         alpha = ["-metadata:s:v", "alpha_mode=1"] if video.has_side_alpha else []
-        arguments = ["-c:v", "copy", "-bsf:v", codec.copy_filters, *alpha]
+        chain = codec.copy_filters
+        if (place := source.partial_last_frame(video, task)) is not None:
+            chain = f"noise=drop=eq(pos\\,{place}),{chain}"
+        if place is not None or source.begins_between_keys(video):
+            task.warn("content_dropped", ffmpeg.FLAWED)
+        arguments = ["-c:v", "copy", "-bsf:v", chain, *alpha]
         return Encoding(arguments, video.stored_size, copied=True)
     return encoding(source, video, (width, height), target, task)
 
@@ -64,6 +69,8 @@ def plan(source: Source, video: Video, target: Target, task: Task, *, may_copy: 
 def encoding(source: Source, video: Video, size: tuple[int, int], target: Target, task: Task) -> Encoding:
     codec, (width, height) = CODECS[target.format], size
     filters.warn_of_depth(video, task)
+    if source.begins_between_keys(video):
+        task.warn("content_dropped", ffmpeg.FLAWED)
     arguments = [
         *("-vf", ",".join(_filters(video, (width, height), target, task))),
         # Each frame keeps its own time; by default ffmpeg would repeat and drop frames to fit one rate.
@@ -89,6 +96,7 @@ def _fits(source: Source, video: Video, target: Target) -> bool:
         and not (video.changes_size and target.options.fit == "cover")
         and not video.facts.get("closed_captions")  # they lie between the frames, and an encoder keeps them
         and not (video.rotation and target.format == "webm")  # only MP4 can tell a player to turn it
+        and not source.is_joined  # an mp4 describes its frames once, and each piece may have its own way
         and source.demuxer != "avi"  # it does not record the order in which frames are shown
     )
 
