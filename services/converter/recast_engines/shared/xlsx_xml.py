@@ -12,10 +12,10 @@ from functools import cache
 from typing import BinaryIO, cast
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.shared.ooxml import Package
+from recast_engines.shared.ooxml import SMALL_PART_BYTES, Package
 from recast_engines.task import MEGA
 
-BLOCK_BYTES = 1 << 18
+BLOCK_BYTES = 1 << 17  # with its values, a block then stays in the processor's cache
 # No row, and no list of sheets or styles, comes near this.
 PIECE_MEGABYTES = 64
 
@@ -52,18 +52,18 @@ def column_index(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))) - 1
 
 
-def blocks(package: zipfile.ZipFile, part: str, start: bytes) -> Iterator[bytes]:
+def blocks(package: Package, part: str, start: bytes) -> Iterator[bytes]:
     """A part in pieces that each stop before `start`, the opening of a tag."""
-    with package.open(part) as file:
-        read = _in_utf_8(cast(zipfile.ZipExtFile, file))
+    with _opened(package, part) as file:
+        read = _in_utf_8(file)
         pending = unfinished = b""
         prefixes: set[bytes] = set()
         root = None
-        while more := read(max(BLOCK_BYTES, (len(pending) + len(unfinished)) // 2)):
+        while more := read(size := max(BLOCK_BYTES, (len(pending) + len(unfinished)) // 2)):
             pending, unfinished = _without_asides(pending + unfinished + more)
             pending = _without_references(_without_prefixes(pending, prefixes))
             root = root or ROOT.search(pending)
-            if (cut := pending.rfind(start)) > 0:
+            if len(more) >= size and (cut := pending.rfind(start)) > 0:  # the last piece stays whole
                 yield pending[:cut]
                 pending = pending[cut:]
             check_piece(len(pending) + len(unfinished))
@@ -81,7 +81,13 @@ def check_piece(size: int) -> None:
         )
 
 
-def _in_utf_8(file: zipfile.ZipExtFile) -> Callable[[int], bytes]:
+def _opened(package: Package, part: str) -> zipfile.ZipExtFile | io.BufferedReader:
+    if package.getinfo(part).file_size < SMALL_PART_BYTES:
+        return io.BufferedReader(io.BytesIO(package.read(part)))
+    return cast(zipfile.ZipExtFile, package.open(part))
+
+
+def _in_utf_8(file: zipfile.ZipExtFile | io.BufferedReader) -> Callable[[int], bytes]:
     head = file.peek(100)
     declared = OTHER_ENCODING.match(head)
     if not (encoding := declared[1].decode() if declared else UTF_16_STARTS.get(head[:2])):
@@ -112,8 +118,9 @@ def _without_asides(xml: bytes) -> tuple[bytes, bytes]:
 
 def _without_prefixes(xml: bytes, prefixes: set[bytes]) -> bytes:
     """`prefixes` gathers those that have been declared for the sheet's own namespace."""
-    if b"x" in xml and b"xmlns:" in xml:
-        prefixes.update(PREFIX.findall(xml))
+    # Most blocks have no colon but near their start.
+    if b"x" in xml and (last := xml.rfind(b"xmlns:", 0, xml.rfind(b":") + 1)) >= 0:
+        prefixes.update(PREFIX.findall(xml, 0, xml.find(b">", last) + 1 or len(xml)))
     if len(prefixes) > MOST_REPLACED_PREFIXES:
         return PREFIXED_TAG.sub(lambda tag: tag[1] if tag[2] in prefixes else tag[0], xml)
     for prefix in prefixes:

@@ -27,9 +27,9 @@ from recast_engines.shared.ooxml import Package, relationship_id
 from recast_engines.task import MEGA, Task
 
 SHARED_STRING = re.compile(
-    rb"<si>\s*+<t>([^<]*+)</t>\s*+</si>|<si\b[^>]*+(?:(?<=/)>|>(.*?)</si\s*>)", re.DOTALL
+    rb"<si>\s*+%s([^<]*+)</t>\s*+</si>|<si\b[^>]*+(?:(?<=/)>|>(.*?)</si\s*>)" % values.TEXT_START, re.DOTALL
 )
-PLAIN_STRING = re.compile(r"<si><t>([^<]++)</t></si>")
+PLAIN_STRING = re.compile(f"<si>{values.TEXT_START.decode()}([^<]++)</t></si>")
 # ="004417", with no result saved
 CONSTANT = re.compile(
     rb"""(<c r="\w+")[^>]*+><f>(?:"|&quot;)([^<"&]*)(?:"|&quot;)</f>(?:<v>0?</v>|<v ?/>|)</c>"""
@@ -51,6 +51,7 @@ class Workbook:
         self._task, self._package, self._showing = task, package, showing
         self._taken_for_plain: set[str] = set()
         self._out_of_order: set[str | None] = set()
+        self._unpacked: dict[str | None, list[bytes]] = {}  # the latest sheet, if it is short
         self._index = package.parse(package.main)
         self._strings_part = package.first_related(package.main, "sharedStrings")
 
@@ -65,7 +66,7 @@ class Workbook:
         kinds = ("worksheet", "chartsheet") if self._showing else ("worksheet",)
         others = {id for id, each in package.relationships(package.main).items() if each.kind not in kinds}
         ids = [relationship_id(sheet) for sheet in self._index.iterfind("{*}sheets/{*}sheet")]
-        for hiding, id in zip(ooxml.listed(package), ids, strict=True):
+        for hiding, id in zip(ooxml.listed(package, self._index), ids, strict=True):
             if id and id not in others:  # a module of macros has no id
                 remarks = Remarks()
                 yield Sheet(
@@ -80,13 +81,17 @@ class Workbook:
     def _survey(self, hiding: Hiding, remarks: Remarks, hasty: bool) -> None:
         """Merges are listed after the last row, and unpacking a long sheet twice would add an eighth."""
         with damage_reported(self._task):
-            if hasty and hiding.part and self._package.getinfo(hiding.part).file_size > SHORT_SHEET_BYTES:
-                start = next(self._blocks(hiding.part, b"<row"))
-                if not (ooxml.has_a_sign(start) or EMPTY_CELL.search(start)):
-                    self._taken_for_plain.add(hiding.part)
-            if not hasty and not are_in_order(self._blocks(hiding.part, b"<row")):
-                self._out_of_order.add(hiding.part)
-            ooxml.look_into(self._package, hiding, grid=hiding.part not in self._taken_for_plain)
+            self._unpacked.clear()
+            if part := hiding.part:
+                if self._package.getinfo(part).file_size <= SHORT_SHEET_BYTES:
+                    self._unpacked[part] = list(self._row_blocks(part))
+                elif hasty and not _may_hide_or_merge(next(self._row_blocks(part))):
+                    self._taken_for_plain.add(part)
+            if not hasty and not are_in_order(self._row_blocks(part)):
+                self._out_of_order.add(part)
+            ooxml.look_into(self._package, hiding, grid=False)
+            if part and part not in self._taken_for_plain:
+                ooxml.look_through(self._row_blocks(part), hiding)
             ooxml.find_blanked(self._package, hiding, self._formats)
             if self._showing:
                 ooxml_remarks.gather(self._package, hiding, self._showing, remarks)
@@ -97,7 +102,7 @@ class Workbook:
         uncalculated = self._flag("calcPr", "fullCalcOnLoad")
 
         def blocks() -> Iterator[bytes]:
-            stored = self._blocks(part, b"<row")
+            stored = self._row_blocks(part)
             for block in in_order(stored) if part in self._out_of_order else stored:
                 if part in self._taken_for_plain and ooxml.has_a_sign(block):
                     raise NotPlain
@@ -173,6 +178,9 @@ class Workbook:
             strings += [(values.rich_text(rich) if rich else plain(xml)) or None for xml, rich in found]
         return strings
 
+    def _row_blocks(self, part: str | None) -> Iterator[bytes]:
+        return iter(self._unpacked.get(part) or self._blocks(part, b"<row"))
+
     def _blocks(self, part: str | None, start: bytes) -> Iterator[bytes]:
         if not part:
             raise ValueError("a sheet or the list of strings is missing")
@@ -180,3 +188,7 @@ class Workbook:
 
     def _flag(self, tag: str, name: str) -> bool:
         return any(element.get(name) in ("1", "true") for element in self._index.iterfind("{*}" + tag))
+
+
+def _may_hide_or_merge(start: bytes) -> bool:
+    return ooxml.has_a_sign(start) or bool(EMPTY_CELL.search(start))

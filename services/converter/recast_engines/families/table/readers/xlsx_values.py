@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache, partial
-from itertools import compress, count, repeat
-from operator import gt
+from itertools import compress, count
 
 from recast_engines.families.table import cells
 from recast_engines.families.table.cells import EXACT_DIGITS, MIDNIGHT, Cell
@@ -17,12 +16,14 @@ DECORATION = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general|am/pm|a
 ESCAPE = re.compile(r"&#x([0-9a-fA-F]+);|&#([0-9]+);|&(lt|gt|amp|quot|apos);")
 ENTITIES = {"lt": "<", "gt": ">", "amp": "&", "quot": '"', "apos": "'"}
 CODE_UNITS = re.compile(r"(?:_x[0-9a-fA-F]{4}_)+")
+TEXT_START = rb'<t(?: xml:space="preserve"|)>'
 RUN = re.compile(
     rb"<rPh\b.*?</rPh\s*>|<t(?:\s[^>]*)?(?<!/)>(.*?)</t\s*>", re.DOTALL
 )  # rPh is a pronunciation guide
 # A number that is already in its one spelling, if it is not too long.
-PLAIN = rb"-?(?:[1-9][0-9]*+|0)(?:\.[0-9]++(?<!0)|)"
-PLAIN_NUMBER, OTHER_LINE = re.compile(PLAIN), re.compile(rb"\n(?!%s\n|\n|\Z)" % PLAIN)
+PLAIN_NUMBER = re.compile(rb"-?(?:[1-9][0-9]*+|0)(?:\.[0-9]++(?<!0)|)")
+# That does not depend on which digit from 1 to 9 stands where, so a column has few shapes to check.
+SHAPE = bytes.maketrans(b"23456789", b"11111111")
 DAYS_BEFORE_1904 = 1462
 DAY_ZERO = MIDNIGHT.toordinal()
 FALSE_LEAP_DAY = 60
@@ -38,25 +39,27 @@ class SharedStrings:
 
 
 def read_column(read: Reader, literals: Sequence[bytes]) -> Sequence[Cell]:
-    """`read` of each literal, where b"" is an empty cell."""
-    if read is number and _are_plain_numbers(literals):
-        column: list[Cell] = list(literals) if all(literals) else [each or None for each in literals]
-        for place in compress(count(), map(gt, map(len, literals), repeat(EXACT_DIGITS))):
-            literal = literals[place]
-            column[place] = (
-                cells.number(float(literal)) if b"." in literal[:EXACT_DIGITS] else number(literal)
-            )
-        return column
+    """`read` of each literal, where b"" is an empty cell. None of them has the sign <."""
+    if read is number:
+        return _numbers(literals)
     if all(literals):
         if isinstance(read, SharedStrings):
             return list(map(read.strings.__getitem__, map(int, literals)))
+        if read is text and not has_escapes(together := b"<".join(literals)):
+            return together.decode().split("<")
         return list(map(read, literals))
     return [read(literal) if literal else None for literal in literals]
 
 
-def _are_plain_numbers(literals: Sequence[bytes]) -> bool:
-    lines = b"\n%s\n" % b"\n".join(literals)
-    return not OTHER_LINE.search(lines) and lines.count(b"\n") == len(literals) + 1
+def _numbers(literals: Sequence[bytes]) -> Sequence[Cell]:
+    shapes = b"<".join(literals).translate(SHAPE).split(b"<")
+    others = {each for each in set(shapes) if len(each) > EXACT_DIGITS or not PLAIN_NUMBER.fullmatch(each)}
+    if not others:
+        return literals
+    column: list[Cell] = list(literals)
+    for place in compress(count(), map(others.__contains__, shapes)):
+        column[place] = _respelt(literal) if (literal := literals[place]) else None
+    return column
 
 
 @lru_cache(64)
@@ -69,7 +72,7 @@ def number_reader(code: str, calendar: Calendar) -> Reader:
     if "[" in code:
         return partial(_moment, False, False, calendar)
     if has_date or has_time:
-        return lru_cache(4096)(partial(_moment, has_date, has_time, calendar))
+        return cells.Remembered(partial(_moment, has_date, has_time, calendar)).__getitem__
     return number
 
 
@@ -100,8 +103,10 @@ def padding(code: str) -> str:
 
 
 def number(literal: bytes) -> Cell:
-    if len(literal) <= EXACT_DIGITS and PLAIN_NUMBER.fullmatch(literal):
-        return literal
+    return literal if len(literal) <= EXACT_DIGITS and PLAIN_NUMBER.fullmatch(literal) else _respelt(literal)
+
+
+def _respelt(literal: bytes) -> Cell:
     if literal.lstrip(b"-").isdigit() and PLAIN_NUMBER.fullmatch(literal):
         return literal  # a program may write more digits than a double has
     try:

@@ -1,5 +1,6 @@
 """An array of records, or JSON Lines. Both have a record on each line."""
 
+from datetime import date
 from json.encoder import encode_basestring
 
 from recast_engines.families.table import cells, layout
@@ -27,6 +28,10 @@ def write(task: Task, target: Target, tables: list[Table]) -> None:
 def _members(table: Table, key: str, column: Column) -> list[str]:
     if table.sheet.untyped:
         return [key + (encode_basestring(field) if field else "null") for field in column]
+    if (kinds := set(map(type, column))) == {bytes}:
+        return [key + literal for literal in cells.texts(column)]
+    if kinds <= {str, date}:
+        return [key + encode_basestring(text) for text in cells.texts(column)]
     return ["" if cell is ... else key + _value(cell) for cell in column]
 
 

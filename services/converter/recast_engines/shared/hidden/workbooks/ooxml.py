@@ -2,10 +2,11 @@
 
 import re
 import struct
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from html import unescape
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 from recast_engines.shared import biff, number_formats, xlsx_xml
 from recast_engines.shared.hidden.workbooks import blanking
@@ -45,12 +46,14 @@ def find(path: Path) -> Iterator[Hiding]:
             yield sheet
 
 
-def listed(package: Package) -> Iterator[Hiding]:
-    """Every sheet, with no more than the workbook's list says of it."""
+def listed(package: Package, index: Element | None = None) -> Iterator[Hiding]:
+    """Every sheet, with no more than the workbook's list says of it. `index` is the main part, if parsed."""
     relationships = package.relationships(package.main)
-    for position, (name, id, state) in enumerate(
-        (_xlsb_list if _is_binary(package) else _xlsx_list)(package)
-    ):
+    if _is_binary(package):
+        entries = _xlsb_list(package)
+    else:
+        entries = _xlsx_list(package.parse(package.main) if index is None else index)
+    for position, (name, id, state) in enumerate(entries):
         part = package.resolve(package.main, relationships[id]) if id in relationships else None
         yield Hiding(position, name, part, hidden=state > 0, very_hidden=state == 2)
 
@@ -65,8 +68,10 @@ def look_into(package: Package, sheet: Hiding, *, grid: bool = True) -> None:
         for kind, pattern in (("drawing", HIDDEN_SHAPE), ("vmlDrawing", HIDDEN_OLD_SHAPE))
         for part in package.related(sheet.part, kind).values()
     )
-    if grid:
-        (_xlsb_grid if _is_binary(package) else _xlsx_grid)(package, sheet.part, sheet)
+    if grid and _is_binary(package):
+        _xlsb_grid(package, sheet.part, sheet)
+    elif grid:
+        look_through(xlsx_xml.blocks(package, sheet.part, b"<row"), sheet)
 
 
 def find_blanked(package: Package, sheet: Hiding, codes: number_formats.Codes) -> None:
@@ -104,8 +109,8 @@ def _is_binary(package: Package) -> bool:
     return package.main.lower().endswith(".bin")
 
 
-def _xlsx_list(package: Package) -> Iterator[tuple[str, str, int]]:
-    for sheet in package.parse(package.main).iterfind("{*}sheets/{*}sheet"):
+def _xlsx_list(index: Element) -> Iterator[tuple[str, str, int]]:
+    for sheet in index.iterfind("{*}sheets/{*}sheet"):
         state = {"hidden": 1, "veryhidden": 2}.get(sheet.get("state", "").lower(), 0)
         yield sheet.get("name", ""), relationship_id(sheet) or "", state
 
@@ -116,17 +121,18 @@ def _xlsb_list(package: Package) -> Iterator[tuple[str, str, int]]:
         yield biff.wide_text(data[12 + 2 * max(length, 0) :]), biff.wide_text(data[8:]), data[0]
 
 
-def _xlsx_grid(package: Package, part: str, sheet: Hiding) -> None:
+def look_through(blocks: Iterable[bytes], sheet: Hiding) -> None:
+    """The hidden rows and columns and the merged cells of an xlsx sheet."""
     number = before = 0
-    for block in xlsx_xml.blocks(package, part, b"<row"):
+    for block in blocks:
         if not number:
-            for column in map(xlsx_xml.attributes, COLUMN.findall(block)):
+            for column in map(xlsx_xml.attributes, COLUMN.findall(block.partition(b"<row")[0])):
                 hidden = column.get(b"hidden") in TRUE or _is_zero(column.get(b"width"))
                 if hidden and (first := column.get(b"min")):
                     sheet.columns.add(int(float(first)) - 1, int(float(column.get(b"max", first))) - 1)
         last = ROW.match(block, max(block.rfind(b"<row"), 0))
         stated = last and xlsx_xml.attributes(last[0]).get(b"r")
-        if stated and not _may_hide_rows(block):
+        if last and stated and not _may_hide_rows(block[block.find(b"<row") : last.end()]):
             number = before = int(stated)
             continue
         for row in map(xlsx_xml.attributes, ROW.findall(block)):
@@ -135,7 +141,7 @@ def _xlsx_grid(package: Package, part: str, sheet: Hiding) -> None:
             if row.get(b"hidden") in TRUE or (_is_zero(row.get(b"ht")) and row.get(b"customHeight") in TRUE):
                 sheet.rows.add(number - 1, number - 1)
     # They follow the last row, and so are all in the last block.
-    for left, top, right, bottom in MERGE.findall(block):
+    for left, top, right, bottom in MERGE.findall(block, max(block.rfind(b"<row"), 0)):
         columns = xlsx_xml.column_index(left.upper()), xlsx_xml.column_index(right.upper())
         sheet.merged.append(Merge(*sorted((int(top) - 1, int(bottom) - 1)), *sorted(columns)))
 
