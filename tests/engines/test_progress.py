@@ -1,7 +1,10 @@
 """How far a conversion has come: what the engines count, and what the caller is shown."""
 
+import json
 import random
+import struct
 import wave
+import zipfile
 from contextlib import contextmanager
 from math import inf, nan
 
@@ -12,6 +15,9 @@ from recast.messages.output import Output
 from recast_engines import Source, meter
 from recast_engines.isolation import exchange
 from recast_engines.meter import Meter
+from tests.engines.hidden.workbooks import xlsb_parts, xlsb_sheet
+from tests.engines.samples import zipped
+from tests.engines.spreadsheets import xls_record
 from tests.support.pipeline import picture
 
 
@@ -40,8 +46,11 @@ def silence(path):
         file.writeframes(bytes(2 * 8000 * 5))
 
 
-def lines(path):
-    path.write_text("".join(f"x{random.randbytes(100).hex()},b\n" for _ in range(12_000)))
+def bare_xls(texts):
+    cells = (struct.pack("<4HB", row, 0, 0, len(text), 0) + text.encode() for row, text in enumerate(texts))
+    start = xls_record(0x809, struct.pack("<2H12x", 0x600, 0x10))
+    start += xls_record(0x200, struct.pack("<2I2H2x", 0, len(texts), 0, 1))
+    return start + b"".join(xls_record(0x204, cell) for cell in cells) + xls_record(0xA)
 
 
 @pytest.fixture
@@ -75,8 +84,20 @@ def test_seconds_are_counted(counted, tmp_path):
 
 
 def test_rows_are_counted(counted, tmp_path):
-    lines(table := tmp_path / "a.csv")
-    counted(counted(table, ["xlsx"], 12_000, "rows"), ["jsonl"], 12_000, "rows")
+    texts = [f"x{random.randbytes(500).hex()}" for _ in range(2000)]
+    sources = {
+        "csv": "".join(f"{text},b\n" for text in texts).encode(),
+        "json": json.dumps({"rows": [{"a": text[:550], "b": [{}, {}]} for text in texts]}).encode(),
+        "html": ("<table>" + "".join(f"<TR><td>{text[:550]}" for text in texts)).encode(),
+        "xls": bare_xls(texts),
+        "xlsb": zipped(
+            xlsb_parts(("A", 0, xlsb_sheet([[text[:300]] for text in texts]))), zipfile.ZIP_STORED
+        ),
+    }
+    for format, content in sources.items():
+        (table := tmp_path / f"a.{format}").write_bytes(content)
+        counted(table, ["jsonl"], 2000, "rows")
+    counted(counted(tmp_path / "a.csv", ["xlsx"], 2000, "rows"), ["txt"], 2000, "rows")
 
 
 def test_a_task_sends_nothing_before_its_time(convert, tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
 from recast_engines.detection.encryption import unknown_cipher
-from recast_engines.families.table import cells
+from recast_engines.families.table import cells, counting
 from recast_engines.families.table.cells import Cell, Row
 from recast_engines.families.table.readers.binary_formats import Xls, Xlsb
 from recast_engines.families.table.readers.workbooks import damage_reported, warn_of_pictures
@@ -42,6 +42,7 @@ def sheets(task: Task, showing: Showing | None) -> Iterator[Sheet]:
         if any(biff.xls_records(stream, 0, ENCRYPTED)):  # detection has decrypted all that it can
             raise unknown_cipher()
         styles = Xls(stream) if task.format == "xls" else Xlsb(task.source)
+        counting.expect(task, styles.stated_rows)
         listed = _by_calamine(task, file, styles, showing) or _by_records(task, stream, styles, showing)
     for name, hiding, rows in listed:
         sheet = Sheet(rows=rows, name=name, hiding=hiding, laid_out=True)

@@ -1,7 +1,8 @@
 """What calamine keeps to itself of an xls or xlsb: the formats of numbers, and what is hidden."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from recast_engines.families.table.readers import ooxml_remarks, xls_remarks
@@ -16,6 +17,7 @@ Styled = Iterator[tuple[int, int, int, float]]  # the row, column, style and val
 
 
 class Xls:
+    DIMENSIONS = 0x200
     DOUBLE, PACKED = (0x6, 0x203), (0x27E, 0xBD)
 
     def __init__(self, stream: bytes) -> None:
@@ -25,6 +27,11 @@ class Xls:
 
     def listed(self) -> list[Hiding]:
         return [hiding for hiding, _ in xls.listed(self._stream)]
+
+    def stated_rows(self) -> int:
+        """Of all sheets together."""
+        found = (biff.xls_records(self._stream, at, self.DIMENSIONS) for at in self._starts)
+        return _rows_within(found, 4 if biff.xls_version(self._stream) == 8 else 2)
 
     def look_into(self, sheet: Hiding) -> None:
         xls.look_into(self._stream, self._starts[sheet.position], sheet)
@@ -50,7 +57,7 @@ class Xls:
 
 
 class Xlsb:
-    ROW, PROPERTIES, RICH_VALUE = 0, 153, 50
+    ROW, DIMENSIONS, PROPERTIES, RICH_VALUE = 0, 148, 153, 50
     DOUBLE, PACKED, ERROR = (5, 9), 2, (3, 11)
 
     def __init__(self, path: Path) -> None:
@@ -66,6 +73,9 @@ class Xlsb:
 
     def listed(self) -> list[Hiding]:
         return self._sheets
+
+    def stated_rows(self) -> int:
+        return _rows_within((self._records(sheet.part, self.DIMENSIONS) for sheet in self._sheets), 4)
 
     def look_into(self, sheet: Hiding) -> None:
         with Package(self._path) as package:
@@ -106,3 +116,12 @@ class Xlsb:
     def _records(self, part: str | None, *kinds: int) -> biff.Records:
         with Package(self._path) as package:
             yield from biff.xlsb_records(package, part, *kinds) if part else ()
+
+
+def _rows_within(dimensions: Iterable[biff.Records], size: int) -> int:
+    """A sheet has one such record, near its start. It begins with two row numbers of `size` bytes."""
+    return sum(
+        max(int.from_bytes(data[size : 2 * size], "little") - int.from_bytes(data[:size], "little"), 0)
+        for records in dimensions
+        for _, data in islice(records, 1)
+    )

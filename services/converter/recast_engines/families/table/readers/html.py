@@ -11,6 +11,7 @@ from typing import TextIO
 from lxml import etree
 
 from recast.errors import ErrorCode, RequestError
+from recast_engines.families.table.counting import PASSES_TO_PARSE_A_PAGE
 from recast_engines.families.table.table import Sheet
 from recast_engines.shared.decoding import open_text
 from recast_engines.shared.delimited import without_equals
@@ -142,6 +143,7 @@ class Grid:
             self.body.has_text |= any(fields)
             self._file.write(json.dumps(fields).encode() + b"\n")
             self._number += 1
+            self._task.progress.add(PASSES_TO_PARSE_A_PAGE)
         self._row, self.text, self.in_row = [], None, False
 
     def end_section(self) -> None:

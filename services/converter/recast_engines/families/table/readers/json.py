@@ -28,14 +28,18 @@ def is_json(task: Task, encoding: str | None) -> bool:
 
 def sheets(task: Task, encoding: str | None) -> Iterator[Sheet]:
     with open_text(task, encoding) as file:
-        scanner = Scanner(task, file)
-        if scanner.is_sequence() or (task.format == "jsonl" and scanner.peek() == "{"):
-            yield _sheet("", scanner.sequence())
-        elif scanner.peek() == "{":
-            yield from _sheets_of_object(scanner)
-        else:
-            yield from _whole_sheet("", scanner.array())
-            scanner.take("")
+        yield from sheets_in(task, file)
+
+
+def sheets_in(task: Task, file: TextIO) -> Iterator[Sheet]:
+    scanner = Scanner(task, file)
+    if scanner.is_sequence() or (task.format == "jsonl" and scanner.peek() == "{"):
+        yield _sheet("", scanner.sequence())
+    elif scanner.peek() == "{":
+        yield from _sheets_of_object(scanner)
+    else:
+        yield from _whole_sheet("", scanner.array())
+        scanner.take("")
 
 
 def _sheets_of_object(scanner: "Scanner") -> Iterator[Sheet]:
