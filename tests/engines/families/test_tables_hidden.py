@@ -2,6 +2,7 @@
 
 import openpyxl
 import pytest
+from openpyxl.worksheet.pagebreak import Break
 
 from tests.engines import samples
 from tests.engines.hidden.workbooks import SOURCES
@@ -109,7 +110,7 @@ def test_a_comment_is_no_part_of_a_cell(convert, tmp_path):
     ("row", "end", "last"),
     [
         (b' hidden="1"', b"", {"a": 1, "b": 2}),
-        (b"", b'<mergeCells><mergeCell ref="B102:B103"/></mergeCells>', {"a": 3, "b": 2}),
+        (b"", b'<mergeCells><mergeCell ref="B102:B103"/></mergeCells><rowBreaks/>', {"a": 3, "b": 2}),
     ],
 )  # fmt: skip
 def test_a_long_sheet_that_looks_plain_until_its_end(convert, row, end, last):
@@ -121,6 +122,16 @@ def test_a_long_sheet_that_looks_plain_until_its_end(convert, row, end, last):
         records(convert(samples.zipped(parts), {"format": "json", "hidden": False}, name="a.xlsx"))[-1]
         == last
     )
+
+
+def test_a_page_break_costs_no_merges_or_links(convert):
+    sheet = (book := samples.workbook(["a", "b"], ["m", "x"], [None, "y"])).active
+    sheet.merge_cells("A2:A3")
+    sheet["B2"].hyperlink = "https://example.com/"
+    sheet.row_breaks.append(Break(id=2))
+    result = convert(samples.saved(book), "json", "md", name="a.xlsx")
+    assert records(result)[-1] == {"a": "m", "b": "y"}
+    assert "[x](https://example.com/)" in result.files[1][0].read_text()
 
 
 def test_what_a_page_does_not_display(convert):

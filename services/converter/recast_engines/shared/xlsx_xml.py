@@ -63,13 +63,22 @@ def blocks(package: Package, part: str, start: bytes) -> Iterator[bytes]:
             pending, unfinished = _without_asides(pending + unfinished + more)
             pending = _without_references(_without_prefixes(pending, prefixes))
             root = root or ROOT.search(pending)
-            if len(more) >= size and (cut := pending.rfind(start)) > 0:  # the last piece stays whole
+            if len(more) >= size and (cut := last_tag(pending, start)) > 0:  # the last piece stays whole
                 yield pending[:cut]
                 pending = pending[cut:]
             check_piece(len(pending) + len(unfinished))
     if not root or not (root[0].endswith(b"/>") or b"</" + root[1] in pending):
         raise ValueError(f"{part} is not a whole sheet or list of strings")
     yield pending
+
+
+def last_tag(xml: bytes, start: bytes) -> int:
+    """Where the last one opens, or else 0. A `<rowBreaks>`, which follows merges and links, is no `<row`."""
+    at = len(xml)
+    while (at := xml.rfind(start, 0, at)) > 0:
+        if (after := xml[at + len(start) : at + len(start) + 1]) and not after.isalpha():
+            return at
+    return 0
 
 
 def check_piece(size: int) -> None:

@@ -130,7 +130,7 @@ def look_through(blocks: Iterable[bytes], sheet: Hiding) -> None:
                 hidden = column.get(b"hidden") in TRUE or _is_zero(column.get(b"width"))
                 if hidden and (first := column.get(b"min")):
                     sheet.columns.add(int(float(first)) - 1, int(float(column.get(b"max", first))) - 1)
-        last = ROW.match(block, max(block.rfind(b"<row"), 0))
+        last = ROW.match(block, end := xlsx_xml.last_tag(block, b"<row"))
         stated = last and xlsx_xml.attributes(last[0]).get(b"r")
         if last and stated and not _may_hide_rows(block[block.find(b"<row") : last.end()]):
             number = before = int(stated)
@@ -141,7 +141,7 @@ def look_through(blocks: Iterable[bytes], sheet: Hiding) -> None:
             if row.get(b"hidden") in TRUE or (_is_zero(row.get(b"ht")) and row.get(b"customHeight") in TRUE):
                 sheet.rows.add(number - 1, number - 1)
     # They follow the last row, and so are all in the last block.
-    for left, top, right, bottom in MERGE.findall(block, max(block.rfind(b"<row"), 0)):
+    for left, top, right, bottom in MERGE.findall(block, end):
         columns = xlsx_xml.column_index(left.upper()), xlsx_xml.column_index(right.upper())
         sheet.merged.append(Merge(*sorted((int(top) - 1, int(bottom) - 1)), *sorted(columns)))
 
