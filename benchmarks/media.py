@@ -4,9 +4,10 @@ import re
 import subprocess
 from functools import partial
 from pathlib import Path
+from tempfile import mkdtemp
 
 from benchmarks.images import PHOTO
-from benchmarks.shared.timing import compare
+from benchmarks.shared.timing import Side, compare
 from recast.messages.limits import Limits
 from recast.messages.output import Output
 from recast_engines import Engines
@@ -21,28 +22,40 @@ CASES = {
     "MPEG-4 avi, 10 s 720p": ("avi", MPEG4, "1280x720", 10),
 }
 MOST_ROUNDS = 3  # each takes seconds
-PAUSE_SECONDS = 0.2  # in which Recast starts the programs for its next file
+PAUSE_SECONDS = 0.3  # in which Recast starts the programs for its next file
+IN_A_ROW = 4
 
 
 def run(rounds: int) -> None:
     with Engines(Limits()) as engines:
 
         def recast(source: Path, folder: Path) -> tuple[Path, Path]:
-            return source, engines.convert(source, [Output(format="mp4")], folder, name=source.name).files[0][
-                0
-            ]
+            result = engines.convert(source, [Output(format="mp4")], folder, name=source.name)
+            return source, result.files[0][0]
 
+        def lone_clip(case: tuple[str, str, str, int], folder: Path, seed: int) -> Path:
+            """Files come mixed, so the converter's last one was of another kind."""
+            ffmpeg("-f", "lavfi", "-i", "sine=d=0.2", other := folder / "other.wav")
+            engines.convert(other, [Output(format="mp3")], Path(mkdtemp(dir=folder)), name=other.name)
+            return clip(*case, folder, seed)
+
+        timed = partial(compare, rounds=min(rounds, MOST_ROUNDS), pause=PAUSE_SECONDS)
         for title, case in CASES.items():
-            make, check = partial(clip, *case), partial(check_quality, copied=case[1] == H264)
-            compare(
-                title,
-                make=make,
-                recast=recast,
-                peer=peer,
-                check=check,
-                rounds=min(rounds, MOST_ROUNDS),
-                pause=PAUSE_SECONDS,
-            )
+            check = partial(check_quality, copied=case[1] == H264)
+            timed(title, make=partial(lone_clip, case), recast=recast, peer=peer, check=check)
+        timed(
+            f"The first, {IN_A_ROW} with no pause",
+            make=partial(lone_clip, next(iter(CASES.values()))),
+            recast=partial(in_a_row, recast),
+            peer=partial(in_a_row, peer),
+            check=partial(check_quality, copied=True),
+            rounds=1,
+        )
+
+
+def in_a_row(side: Side[tuple[Path, Path]], source: Path, folder: Path) -> tuple[Path, Path]:
+    made = [side(source, Path(mkdtemp(dir=folder))) for _ in range(IN_A_ROW)]
+    return made[-1]
 
 
 def ffmpeg(*arguments: str | Path) -> str:

@@ -1,3 +1,4 @@
+import shlex
 import struct
 import wave
 from types import SimpleNamespace
@@ -292,11 +293,15 @@ def test_a_wav_whose_header_was_never_updated_is_read_to_its_end(convert, usual)
         assert lasts(probe(convert(source, "flac").files[0][0]), 2)
 
 
-def test_waiting_programs_read_the_next_file_and_not_the_last(convert, clip):
-    for seconds in 1, 2, 3:
-        source = clip(f"{seconds}.mkv", frames(seconds=seconds, size=f"{32 * seconds}x48"), H264)
+def test_waiting_programs_read_the_next_file_and_not_the_last(convert, tmp_path):
+    title = "a=b;#\\c\n[STREAM]\né"
+    tags = f"-metadata title={shlex.quote(title)} -metadata location=x -metadata:s:a language=ger"
+    for seconds, name, more in (1, "a.mkv", [tone(), "-c:a aac", tags]), (2, "b.mov", []):
+        ffmpeg(frames(seconds=seconds, size=f"{32 * seconds}x48"), *more, H264, source := tmp_path / name)
         facts = probe(convert(source, "mp4").files[0][0])
         assert size_of(facts) == (32 * seconds, 48) and lasts(facts, seconds)
+        kept = facts["tags"].get("title"), "audio" in facts and facts["audio"]["tags"]["language"]
+        assert kept == ((title, "ger") if more else (None, False)) and "location" not in facts["tags"]
 
 
 def test_trimmed_hevc_keeps_the_frames_before_its_first_key_frame(convert, tmp_path):

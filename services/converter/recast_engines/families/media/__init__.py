@@ -1,7 +1,7 @@
 """Audio and video, with ffmpeg.
 
 ffmpeg         runs ffmpeg on one file and no other; `probing` does the same with ffprobe
-programs       starts both before they are needed
+programs       starts both before they are needed; `copying` has the command that most often is
 demuxers       how each container is read; `protection` notices one that cannot be
 source         what the file holds; `endings` notices one that was cut short, `edit_lists` a trimmed one
 boxes          the structure of an mp4 or mov file, for those two
@@ -16,7 +16,7 @@ slicing        encodes a long video on many machines, and `joining` puts it toge
 timeline       the time and place of each frame; from it `seams` finds the cuts, `byte_ranges` what to fetch
 """
 
-from recast_engines.families.media import ffmpeg, hls, joining, programs, recording, slicing
+from recast_engines.families.media import ffmpeg, hls, joining, probing, programs, recording, slicing
 from recast_engines.families.media.slicing import do_slice as do_slice
 from recast_engines.families.media.source import Source
 from recast_engines.shared import covering, pages
@@ -24,7 +24,7 @@ from recast_engines.task import MEGA, Task
 
 
 def convert(task: Task) -> None:
-    programs.start_again_after(task)
+    task.afterwards.callback(_start_ahead)
     source = Source(task)
     task.describe(seconds=round(source.seconds, 3))
     if source.video:
@@ -68,3 +68,12 @@ def _write(source: Source, task: Task) -> None:
 
 def warm() -> None:
     from recast_engines.families.media import poster  # noqa: F401
+
+    _start_ahead()
+
+
+def _start_ahead() -> None:
+    """A probe of the source, a copy, and a probe of the output."""
+    file = programs.ANY_FILE
+    probe = probing.command(ffmpeg.reading(file, "mp4"))
+    programs.start_ahead([probe, ffmpeg.command(recording.plain_copy(file, file, file, file)), probe])

@@ -11,6 +11,8 @@ NAMES = {
     **dict.fromkeys(["wmv", "wma"], "asf"),
     **{"opus": "ogg", "mpg": "mpeg", "ts": "mpegts"},
 }
+# ffmpeg tells these apart by their first bytes, so that one command reads them all.
+SELF_EVIDENT = ("mov", "matroska", "avi", "asf", "wav", "aiff", "ogg")
 BARE_VIDEO = b"\0\0\1\xb3"
 # These have no header and no index. A file may begin and end within a frame, and its clock may jump.
 BROADCAST = ("mpeg", "mpegts", "mpegvideo")

@@ -40,8 +40,10 @@ class Uncopyable(Exception):
 
 
 def reading(path: Path, format: str) -> list[str]:
-    """Left to guess the demuxer, ffmpeg would follow a playlist to other files and to the network."""
-    demuxer = ["-f", demuxers.name(path, format)]
+    """Left to choose any demuxer, ffmpeg would follow a playlist to other files and to the network."""
+    demuxer = ["-f", name := demuxers.name(path, format)]
+    if name in demuxers.SELF_EVIDENT:
+        demuxer = ["-format_whitelist", ",".join(demuxers.SELF_EVIDENT)]
     return [*demuxers.options(path, format), "-protocol_whitelist", "file", *demuxer, "-i", f"file:{path}"]
 
 
@@ -50,12 +52,15 @@ def reading_part(path: Path, format: str, span: tuple[int, int]) -> list[str]:
     return ["-protocol_whitelist", "subfile,file", "-f", demuxers.name(path, format), "-i", part]
 
 
+def command(arguments: Sequence[str]) -> list[str]:
+    return ["ffmpeg", "-nostdin", "-y", "-v", "repeat+warning", "-progress", programs.REPORT, *arguments]
+
+
 def run(arguments: Sequence[str], task: Task, *, spare_packets: float = 0) -> dict[str, str]:
     """Returns ffmpeg's last report of progress. Up to `spare_packets` may fail to decode."""
-    command = ["ffmpeg", "-nostdin", "-y", "-v", "repeat+warning", "-progress", programs.REPORT, *arguments]
     undecoded, last_lines = 0, deque[str](maxlen=10)
     spare_flaws = MOST_BROADCAST_FLAWS * (demuxers.NAMES.get(task.format) in demuxers.BROADCAST)
-    with closing(programs.start(command)) as program, ThreadPoolExecutor(1) as thread:
+    with closing(programs.start(command(arguments))) as program, ThreadPoolExecutor(1) as thread:
         process, last_report = program.process, thread.submit(_follow, program.report(), task)
         for line in process.stderr or ():
             last_lines.append(line)

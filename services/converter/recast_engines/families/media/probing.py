@@ -10,7 +10,7 @@ from typing import Any
 
 from recast.errors import ErrorCode, RequestError
 from recast_engines.families.media import programs, protection
-from recast_engines.families.media.ffmpeg import reading_part
+from recast_engines.families.media.ffmpeg import reading, reading_part
 from recast_engines.families.media.streams import Stream
 from recast_engines.task import Task, corrupt
 
@@ -18,12 +18,16 @@ ELSEWHERE = "Skipped opening external track"
 PATCHED = re.compile(rb"error while decoding MB|concealing \d+ DC")
 
 
+def command(arguments: list[str]) -> list[str]:
+    wanted = "-of", "json=compact=1", "-show_format", "-show_streams"
+    return ["ffprobe", "-v", "warning", *wanted, "-o", programs.REPORT, *arguments]
+
+
 class Probe:
     """One run of ffprobe, which reads its file only once it is asked for the report."""
 
     def __init__(self, arguments: list[str]) -> None:
-        command = ["ffprobe", "-v", "warning", "-of", "json=compact=1", "-show_format", "-show_streams"]
-        self._program = programs.start([*command, "-o", programs.REPORT, *arguments])
+        self._program = programs.start(command(arguments))
 
     def report(self) -> tuple[dict[str, Any] | None, str]:
         """What ffprobe finds, or None if the file does not open; and its log."""
@@ -57,8 +61,8 @@ def ends_within_a_frame(path: Path, format: str, video: Stream, last_key_place: 
     return bool(PATCHED.search(subprocess.run(command, capture_output=True, check=False).stderr))
 
 
-def probe_source(arguments: list[str], task: Task) -> tuple[dict[str, Any], str]:
-    with closing(Probe(arguments)) as probe:
+def probe_source(task: Task) -> tuple[dict[str, Any], str]:
+    with closing(Probe(reading(task.source, task.format))) as probe:
         found, log = probe.report()
     if protection.IN_THE_LOG in log:
         raise protection.refusal()

@@ -12,11 +12,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from recast_engines.task import Task
-
 REPORT = "{report}"  # stands for the pipe in a command
+ANY_FILE = Path("{file}")  # stands for a file that is named only once the program has started
 POLL_SECONDS = 0.02
-MOST_AHEAD = 4
+MOST_REPEATED = 3
 
 Command = tuple[str, ...]
 
@@ -25,15 +24,26 @@ class Program:
     """One run, which reads its file only once it is asked for its report."""
 
     def __init__(self, command: Command) -> None:
-        self._cleanup = ExitStack()
+        self.command, self._cleanup = command, ExitStack()
         # Not among the scratch files, which go after each task.
-        self._pipe = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(dir=Path.home())), "report")
+        folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(dir=Path.home())))
+        self._pipe, place = folder / "report", command.index(REPORT)
         os.mkfifo(self._pipe)
-        place = command.index(REPORT)
-        words = [*command[:place], f"file:{self._pipe}", *command[place + 1 :]]
+        self._links = {n: folder / str(n) for n, word in enumerate(command) if word == f"file:{ANY_FILE}"}
+        paths = self._links | {place: self._pipe}
+        words = [f"file:{paths[n]}" if n in paths else word for n, word in enumerate(command)]
         self.process = self._cleanup.enter_context(
             subprocess.Popen(words, stderr=subprocess.PIPE, errors="replace")
         )
+
+    def can_run(self, command: Command) -> bool:
+        return len(command) == len(self.command) and all(
+            word == self.command[n] or n in self._links for n, word in enumerate(command)
+        )
+
+    def take_files_of(self, command: Command) -> None:
+        for place, link in self._links.items():
+            link.symlink_to(Path(command[place].removeprefix("file:")).absolute())
 
     def is_running(self) -> bool:
         return self.process.poll() is None
@@ -52,34 +62,32 @@ class Program:
         self._cleanup.close()
 
 
-_ahead: dict[Command, Program] = {}
+_waiting: list[Program] = []
 _of_this_task: list[Command] = []
 _of_the_last: list[Command] = []
 
 
 def start(words: Sequence[str]) -> Program:
-    _of_this_task.append(command := tuple(words))
-    if waiting := _ahead.pop(command, None):
-        if waiting.is_running():
-            return waiting
-        waiting.close()
-    return Program(command)
+    command = tuple(words)
+    program = next((each for each in _waiting if each.can_run(command) and each.is_running()), None)
+    _of_this_task.append(program.command if program else command)
+    if not program:
+        return Program(command)
+    _waiting.remove(program)
+    program.take_files_of(command)
+    return program
 
 
-def start_again_after(task: Task) -> None:
-    _of_this_task.clear()
-    task.afterwards.callback(_start_ahead)
-
-
-def _start_ahead() -> None:
-    """Files come in runs of one kind and share their paths, so their commands repeat.
-
-    The first depends only on the format. The others start only once they have repeated, as a miss is waste.
-    """
-    likely = _of_this_task[: MOST_AHEAD if _of_this_task == _of_the_last else 1]
+def start_ahead(usual: Sequence[Sequence[str]]) -> None:
+    """The usual commands, and those that the last two tasks shared, since like files have the same paths."""
+    wanted = [tuple(words) for words in usual]
+    wanted += [each for each in _of_this_task if each in _of_the_last and each not in wanted][:MOST_REPEATED]
     _of_the_last[:] = _of_this_task
-    for command in _ahead.keys() - likely:
-        _ahead.pop(command).close()
-    for command in likely:
-        if command not in _ahead:
-            _ahead[command] = Program(command)
+    _of_this_task.clear()
+    for program in list(_waiting):
+        if program.command in wanted and program.is_running():
+            wanted.remove(program.command)
+        else:
+            _waiting.remove(program)
+            program.close()
+    _waiting.extend(map(Program, wanted))

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, cast
 
-from recast_engines.families.media import ffmpeg, probing, sound, subtitles, video
+from recast_engines.families.media import copying, ffmpeg, probing, sound, subtitles, video
 from recast_engines.families.media.source import Source, needed
 from recast_engines.families.media.streams import Stream
 from recast_engines.task import MEGA, Target, Task, corrupt
@@ -85,7 +85,7 @@ def plan(source: Source, target: Target, task: Task, *, may_copy: bool = True) -
 
 
 def language(track: Stream) -> list[str]:
-    return ["-metadata:s:a", f"language={track.tags.get('language', '')[:35]}"]
+    return ["-metadata:s:a", f"language={track.language}"]
 
 
 def write(source: Source, planned: Plan, task: Task) -> None:
@@ -103,12 +103,11 @@ def write(source: Source, planned: Plan, task: Task) -> None:
 
 def _write(source: Source, plan: Plan, task: Task) -> None:
     format, path = plan.target.format, plan.target.new_file()
-    decoder = source.video.decoder if source.video and plan.size else []
-    texts, text_arguments = subtitles.arguments(plan.texts, format)
-    command = [*decoder, *source.input, *texts, *plan.arguments, *text_arguments, *_tags(source)]
-    command += ["-f", *MUXERS[format].split()]
+    listing = Path(tempfile.gettempdir(), "recovery-points")  # a name that repeats; see `programs`
     with closing(probing.Probe(ffmpeg.reading(path, format))) as probe:
-        _run([*command, f"file:{path}"], plan, spare_packets(source), task)
+        ffmpeg.run(_command(source, plan, path, listing), task, spare_packets=spare_packets(source))
+        if plan.copied_h264 and any(not line.startswith("#") for line in listing.read_text().splitlines()):
+            raise ffmpeg.Uncopyable
         written, _ = probe.report()
     if written is None:  # what is left when no packet could be read
         raise corrupt(task.format)
@@ -119,15 +118,44 @@ def spare_packets(source: Source) -> float:
     return SPARE_PACKETS.get(source.sound.codec, 0) if source.sound else 0
 
 
-def _run(command: list[str], plan: Plan, spare_packets: float, task: Task) -> None:
+def _command(source: Source, plan: Plan, path: Path, listing: Path) -> list[str]:
+    format, tags = plan.target.format, _tags(source)
+    copies_all = all("copy" in arguments for arguments in plan.by_stream.values())
+    if plan.copied_h264 and copies_all and not plan.texts and copying.suits(source):
+        copying.write_tags(
+            file := listing.with_name("tags"), tags, source.sound.language if source.sound else ""
+        )
+        return plain_copy(source.path, file, path, listing)
+    decoder = source.video.decoder if source.video and plan.size else []
+    texts, text_arguments = subtitles.arguments(plan.texts, format)
+    command = [*decoder, *source.input, *texts, *plan.arguments, *text_arguments]
+    command += ["-map_metadata:g", "-1", "-map_metadata:s", "-1"]  # chapters keep their titles
+    command += [word for name, value in tags.items() for word in ("-metadata", f"{name}={value}")]
+    command += _output(format, path)
+    return command + (_recovery_points(plan.copied_h264.selector, listing) if plan.copied_h264 else [])
+
+
+def plain_copy(source: Path, tags: Path, path: Path, listing: Path) -> list[str]:
+    return [*copying.arguments(source, tags), *_output("mp4", path), *_recovery_points("0:V:0", listing)]
+
+
+def _output(format: str, path: Path) -> list[str]:
+    return ["-f", *MUXERS[format].split(), f"file:{path}"]
+
+
+def _recovery_points(frames: str, listing: Path) -> list[str]:
     """A second output of the same run lists the key frames at which a copy could not start to play."""
-    listing = Path(tempfile.gettempdir(), "recovery-points")  # a name that repeats; see `programs`
-    if frames := plan.copied_h264:
-        chosen = ["-map", frames.selector, "-c", "copy", "-bsf:v", video.RECOVERY_POINTS]
-        command = [*command, *chosen, "-f", "framecrc", f"file:{listing}"]
-    ffmpeg.run(command, task, spare_packets=spare_packets)
-    if frames and any(not line.startswith("#") for line in listing.read_text().splitlines()):
-        raise ffmpeg.Uncopyable
+    return [
+        "-map",
+        frames,
+        "-c",
+        "copy",
+        "-bsf:v",
+        video.RECOVERY_POINTS,
+        "-f",
+        "framecrc",
+        f"file:{listing}",
+    ]
 
 
 def kept_subtitles(source: Source, target: Target, task: Task, *, has_video: bool) -> list[subtitles.Track]:
@@ -143,12 +171,11 @@ def kept_subtitles(source: Source, target: Target, task: Task, *, has_video: boo
     return texts
 
 
-def _tags(source: Source) -> list[str]:
+def _tags(source: Source) -> dict[str, str]:
     tags = {name: source.tags[name][:LONGEST_TAG] for name in KEPT_TAGS if name in source.tags}
     if "date" in source.tags and not source.video:
         tags["date"] = source.tags["date"][:4]  # the year of a release, not the day of a recording
-    kept = [word for name, value in tags.items() for word in ("-metadata", f"{name}={value}")]
-    return ["-map_metadata:g", "-1", "-map_metadata:s", "-1", *kept]  # chapters keep their titles
+    return tags
 
 
 def check(written: dict[str, Any], source: Source, plan: Plan, task: Task) -> None:

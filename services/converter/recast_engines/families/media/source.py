@@ -40,7 +40,7 @@ class Source:
         if self.sound_changes:  # ffmpeg would time every frame by the first one's sample rate
             self.input = ["-fflags", "+nofillin", *self.input]
         self.sound_changes |= self.demuxer == "ogg" and pieces.is_chained(self.path)
-        found, log = probing.probe_source(self.input, task)
+        found, log = probing.probe_source(task)
         if self.demuxer == "mpeg":  # they are listed as they turn up, but a DVD's main track has the first id
             found["streams"].sort(key=lambda facts: int(facts.get("id", "0"), 16))
         self._describe([Stream(facts) for facts in found["streams"]], task)

@@ -16,6 +16,7 @@ class Stream:
         self.codec: str = facts.get("codec_name", "")
         self.selector = f"0:{facts['index']}"
         self.tags = lower_keys(facts.get("tags", {}))
+        self.language = self.tags.get("language", "")[:35]
         self.is_default = bool(facts["disposition"]["default"])
         self.is_cover = bool(facts["disposition"]["attached_pic"])
         self.trimmed_seconds = 0.0  # that the file holds and no player shows

@@ -41,7 +41,7 @@ class Track(NamedTuple):
 
     @property
     def language(self) -> str:
-        return self.stream.tags.get("language", "")[:35]
+        return self.stream.language
 
     @property
     def title(self) -> str:
