@@ -133,8 +133,18 @@ def test_what_is_shown_never_falls_or_reaches_its_total(monkeypatch):
     assert [*seen, str(shown.read())] == [
         *("0 of 3 steps", "5 of 8 pages", "5 of 8 pages", "7 of 8 pages"),
         *("1 of 3 steps", "1 of 3 steps"),
-        *("2 of 3 steps", "9 of 16 pages", "2 of 3 steps"),
+        *("2 of 3 steps", "9 of 16 pages", "15 of 16 pages"),
     ]
+
+
+def test_a_bundles_last_files_show_their_own_counts_if_they_are_long():
+    with (shown := Meter()).gauge() as files, shown.gauge() as scan:
+        files.reading, scan.reading = (2, 3, "files"), (4, 90, "pages")
+        assert str(shown.read()) == "2 of 3 files"
+        scan.began -= 60
+        assert str(shown.read()) == "4 of 90 pages"
+        files.reading = 2, 4, "files"
+        assert str(shown.read()) == "2 of 4 files", "one has not been begun"
 
 
 def test_a_bundle_counts_its_files_and_then_its_steps(engines, tmp_path):

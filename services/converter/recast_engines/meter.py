@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from recast.messages.result import Progress
+from recast.messages.result import QUICK_SECONDS, Progress
 
 # A second count in one unit makes the total grow, which is worth it only for one that lasts this long.
 SECOND_COUNT_SECONDS = 10
@@ -36,6 +36,7 @@ class Meter:
         self._gauges: list[Gauge] = []
         self._shown: dict[str, _Shown] = {}
         self._steps_taken, self._steps = 0, 1
+        self._latest: Progress | None = None
 
     def expect_steps(self, left: int) -> None:
         with self._lock:
@@ -47,7 +48,7 @@ class Meter:
 
     @contextmanager
     def gauge(self) -> Iterator[Gauge]:
-        """Of several at a time, the oldest that has a reading is shown."""
+        """Of several at a time, the oldest that has a reading is shown, but see `_last_files`."""
         with self._lock:
             self._gauges.append(gauge := Gauge())
         try:
@@ -59,9 +60,21 @@ class Meter:
     def read(self) -> Progress:
         """From any thread. While nothing counts, the unit is the plan's steps."""
         with self._lock:
-            counted = next(filter(None, map(self._read, self._gauges)), None)
+            # While the outputs are stored, "0 of 1 steps" after a count would look like a new start.
+            if self._steps_taken >= self._steps and self._latest and self._latest.unit != "steps":
+                return self._latest.model_copy(update={"done": self._latest.total - 1})
+            counted = next(filter(None, map(self._read, [*self._last_files(), *self._gauges])), None)
             steps = min(self._steps_taken, self._steps - 1)
-            return counted or Progress(done=steps, total=self._steps, unit="steps")
+            self._latest = counted or Progress(done=steps, total=self._steps, unit="steps")
+            return self._latest
+
+    def _last_files(self) -> list[Gauge]:
+        """Once each of a bundle's files has been begun, the counts of the long ones say more than its own."""
+        for place, gauge in enumerate(self._gauges):
+            match gauge.reading:
+                case done, total, "files" if total - done <= len(tasks := self._gauges[place + 1 :]):
+                    return [task for task in tasks if time.monotonic() - task.began >= QUICK_SECONDS]
+        return []
 
     def _read(self, gauge: Gauge) -> Progress | None:
         if not (reading := gauge.reading):
