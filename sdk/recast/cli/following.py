@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shlex
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recast.cli.printing import print_result, printable
-from recast.cli.progress import draw_row, new_bar
+from recast.cli.progress import Lines, draw_row, new_bar
 from recast.errors import RequestError
 from recast.gcp.cloud import PLATFORM_ERRORS
 from recast.messages.storage_uri import StorageUri
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
 
 FAILURES_SHOWN = 10
 LINES_SEARCHED = 100_000  # for them; a report may have millions
-# A log gets a line for each tenth of the work, and one more when that takes longer than this.
-QUIET_SECONDS = 600
 
 
 def how_to_follow(id: str) -> str:
@@ -99,18 +96,5 @@ def _as_a_bar() -> Iterator[Callable[[Result], None]]:
 
 @contextmanager
 def _as_lines() -> Iterator[Callable[[Result], None]]:
-    said: object = None
-    said_at = 0.0
-
-    def draw(status: Result) -> None:
-        nonlocal said, said_at
-        progress = status.progress
-        stage = status.status, progress and (progress.unit, 10 * progress.done // max(progress.total, 1))
-        if stage != said or time.monotonic() - said_at > QUIET_SECONDS:
-            said, said_at = stage, time.monotonic()
-            print(
-                printable(f"{status.id}: {status.status}{f', {progress}' if progress else ''}"),
-                file=sys.stderr,
-            )
-
-    yield draw
+    lines = Lines()
+    yield lambda status: lines.say(str(status.id), status.status, status.progress)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -23,6 +24,8 @@ GOOD = ("queued", "running", "succeeded")
 INTAKE_SECONDS = 120
 # On a terminal, more lines that only say "fine" would scroll the problems away.
 SHOWN_IN_FULL = 10
+# A log gets a line for each tenth of the work, and one more when that takes longer than this.
+QUIET_SECONDS = 600
 
 
 def tally(counts: Counter[str]) -> str:
@@ -56,6 +59,21 @@ def report(
         if counts and not as_json:
             print(tally(counts), file=sys.stderr)
     return counts
+
+
+class Lines:
+    """One conversion's progress on a stderr that is no terminal."""
+
+    def __init__(self) -> None:
+        self._said: object = None
+        self._said_at = 0.0
+
+    def say(self, name: str, status: str, so_far: SoFar | None) -> None:
+        stage = status, so_far and (so_far.unit, 10 * so_far.done // max(so_far.total, 1))
+        if stage != self._said or time.monotonic() - self._said_at > QUIET_SECONDS:
+            self._said, self._said_at = stage, time.monotonic()
+            # In one write, since another thread may be printing results to the same log.
+            sys.stderr.write(printable(f"{name}: {status}{f', {so_far}' if so_far else ''}") + "\n")
 
 
 def new_bar() -> Progress:
@@ -92,7 +110,8 @@ def draw_row(bar: Progress, row: TaskID | None, so_far: SoFar, name: str = "") -
 @contextmanager
 def _bar(count: Callable[[], int], underway: Underway | None) -> Iterator[Callable[[Counter[str]], None]]:
     if not sys.stderr.isatty():
-        yield lambda counts: None
+        with underway.drawn() if underway else nullcontext():
+            yield lambda counts: None
         return
     progress = new_bar()
     bar = progress.add_task("", total=None, rate=0, unit="")

@@ -22,7 +22,7 @@ def open_screen(monkeypatch):
 
 
 def test_one_files_row_follows_its_unit(open_screen):
-    screen, rows = open_screen(), underway.Underway(quiet=False)
+    screen, rows = open_screen(), underway.Underway()
     readings = [Progress(done=1, total=2, unit="steps")]
     with rows.watching("in/[red]\x1b.pdf", lambda: readings[-1]), rows.drawn():
         until(lambda: "steps" in screen.getvalue())
@@ -31,8 +31,34 @@ def test_one_files_row_follows_its_unit(open_screen):
     assert "3/8" in screen.getvalue() and "[red]" in screen.getvalue() and "\x1b.pdf" not in screen.getvalue()
 
 
+@pytest.mark.parametrize("many", [False, True])
+def test_a_log_gets_lines(capsys, monkeypatch, many):
+    monkeypatch.setattr(underway, "LOG_AFTER_SECONDS", 0)
+    monkeypatch.setattr(underway, "SECONDS_BETWEEN_LOOKS", 0.001)
+    rows, left = underway.Underway(), [None, 1, 2, 55, 56, None]
+
+    def look():
+        done = left.pop(0)
+        return done and Progress(done=done, total=100, unit="pages")
+
+    def results():
+        until(lambda: not left)
+        yield from ()
+
+    with rows.watching("in/a\udcff.pdf", look):
+        if many:
+            report(results(), lambda: 1, ["succeeded"], True, rows)
+        else:
+            with rows.drawn():
+                list(results())
+    assert capsys.readouterr() == (
+        "",
+        "".join(f"in/a\ufffd.pdf: running, {n} of 100 pages\n" for n in (1, 55)),
+    )
+
+
 def test_of_many_only_the_oldest_that_have_no_answer_are_asked(open_screen):
-    screen, rows, asked = open_screen(), underway.Underway(quiet=False), set()
+    screen, rows, asked = open_screen(), underway.Underway(), set()
 
     def sent(id):
         so_far = Progress(done=3, total=8, unit="pages")

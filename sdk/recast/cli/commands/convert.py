@@ -75,7 +75,7 @@ def convert(
     if any(file.startswith("gs://") for file in files):
         raise typer.BadParameter("this converts files on this machine; for gs://, use `recast submit`")
     targets = [output.format for output in outputs]
-    underway = Underway(quiet=as_json)
+    underway = Underway()
     if merge is not None:
         check_merge(merge, assets_folder)
         _prepare_engines(verbose)

@@ -161,7 +161,7 @@ def submit(
             _send_one(sending, id or sources[0], wait, out, as_json)
         if out:
             make_folder(out)
-        underway = Underway(quiet=as_json or not wait)
+        underway = Underway(quiet=not wait)
         sent = client.submit_many(
             sources, outputs, include=include or (), exclude=out, assets=assets_folder, **options
         )
@@ -199,7 +199,7 @@ def _send_one(
         print_result(not_sent(name, error), as_json)
         raise typer.Exit(1) from None
     try:
-        underway = Underway(quiet=as_json or not wait)
+        underway = Underway(quiet=not wait)
         with underway.watching(name, submission.progress), underway.drawn():
             result = submission.wait(None) if wait else submission.accepted(INTAKE_SECONDS)
         result = result.downloaded(out, reuse=True) if out else result
