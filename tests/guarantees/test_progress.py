@@ -1,9 +1,14 @@
-"""The progress of a request that one attempt converts whole."""
+"""The progress that an attempt notes, as a status shows it."""
+
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from recast.ledger import progress as reading
 from recast.ledger import record_names
+from recast.messages.result import Progress
+from recast.messages.waves import Sums, Tally
 from recast_engines import OutOfTime
 from recast_local.errors import ApiError
 from tests.support.http_api import caller
@@ -42,11 +47,26 @@ def test_a_long_attempt_shows_in_a_status_until_it_fails_and_an_erase_clears_it(
                 shown = until(lambda: api.get(f"/v1/requests/{id}").json().get("progress"), "the progress")
             assert shown == {"done": 3, "total": 8, "unit": "pages"}
             raise OutOfTime
-        until(lambda: client.status(id).progress is None, "the note to be withdrawn")
+        until(lambda: str(client.status(id).progress) == "0 of 1 steps", "the note to be withdrawn")
 
         for nonsense in "{", '{"version": 1, "progress": 7}':
             rig.owner.objects.write(note, nonsense, replacing=None)
-            assert (client.status(id).status, client.status(id).progress) == ("running", None)
+            assert (client.status(id).status, str(client.status(id).progress)) == ("running", "0 of 1 steps")
     assert client.wait(id).progress is None
     client.erase(id).wait()
     assert rig.owner.objects.describe(note) is None
+
+
+def test_a_split_file_is_not_shown_as_done_while_it_is_joined(monkeypatch):
+    monkeypatch.setattr(reading, "count", lambda objects, names, tally: SimpleNamespace(tally=tally))
+    run, ledger = Mock(**{"accepted.request.folder": None, "accepted.request.via": None}), Mock()
+
+    def shown(done, noted):
+        ledger.latest_wave().wave.tally = Tally(unit="seconds", units=60, done=Sums(units=done))
+        ledger.noted_progress.return_value = noted and Progress(done=1, total=60, unit=noted)
+        execution = SimpleNamespace(number=1, started_at=0, left_to_wait=False)
+        return str(reading.Progresses(ledger, Mock(), Mock()).of_run(run, execution))
+
+    assert [shown(30, "steps"), shown(60, None), shown(60, "seconds"), shown(60, "steps")] == [
+        *("30 of 60 seconds", "59 of 60 seconds", "61 of 120 seconds", "1 of 60 steps")
+    ]

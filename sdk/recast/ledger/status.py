@@ -46,10 +46,8 @@ class Statuses:
             return result
         execution = self.ledger.latest_execution(run.ref)
         result = self.unfinished(run, execution)
-        if execution and run.accepted.request.folder:
-            return result.model_copy(update={"progress": self.progresses.of(run.ref)})
-        if execution and not run.accepted.request.via:
-            return result.model_copy(update={"progress": self.progresses.of_file(run.ref, execution)})
+        if execution:
+            return result.model_copy(update={"progress": self.progresses.of_run(run, execution)})
         return result
 
     def unfinished(self, run: Run, latest: Execution | None) -> Result:

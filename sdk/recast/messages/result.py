@@ -131,9 +131,12 @@ QUICK_SECONDS = 3  # a conversion that takes less has no progress
 class Progress(Record):
     """How far a running request has come."""
 
-    done: int
-    total: int
-    unit: str = Field(examples=["files", "pages", "seconds", "rows", "steps"])
+    done: int = Field(description="Within a unit it falls only if an attempt is tried again.")
+    total: int = Field(description="It may be an estimate, and may grow.")
+    unit: str = Field(
+        description="What is counted. It may change from one step to the next.",
+        examples=["files", "pages", "seconds", "rows", "steps"],
+    )
 
     def __str__(self) -> str:
         return f"{self.done:,} of {self.total:,} {self.unit}"
@@ -166,7 +169,7 @@ class Result(Record):
     warnings: list[ConversionWarning] = []
     counts: Counts | None = _if_known("Of a folder's files.")
     report: str | None = _if_known("A folder's report: an object with a line of JSON for each file.")
-    progress: Progress | None = _if_known("While it runs, if that is known.")
+    progress: Progress | None = _if_known(f"Once it has run for {QUICK_SECONDS} s, and never in a result.")
     error: Failure | None = None
     message_id: str | None = Field(None, description="The message that a rejection answers.")
     erasure: Erasure | None = None

@@ -18,6 +18,7 @@ from recast.errors import ErrorCode, RequestError
 from recast.files import naming
 from recast.gcp.cloud import PLATFORM_ERRORS
 from recast.ledger import record_names
+from recast.ledger.progress import outputs_staged
 from recast.ledger.records import RemoteFailures
 from recast.messages.remotes import Remote
 from recast.messages.result import Failure, File, OutputFiles
@@ -62,10 +63,10 @@ def advance(attempt: Attempt, progress: Progress | None) -> Report | Pending:
 def _recovered(attempt: Attempt) -> Progress:
     """A restart keeps the run's deadline, and the outputs that are made already."""
     converter, run = attempt.converter, attempt.run
-    first, made = converter.ledger.execution(run.ref, 1), 0
-    last = len(run.accepted.request.outputs) - 1
-    while made < last and converter.objects.describe(converter.object_names.staged(run.ref, made)):
-        made += 1
+    first = converter.ledger.execution(run.ref, 1)
+    made = outputs_staged(
+        converter.objects, converter.object_names, run.ref, len(run.accepted.request.outputs)
+    )
     return Progress(calls=RemoteCalls(began=first.started_at if first else time.time()), output=made)
 
 

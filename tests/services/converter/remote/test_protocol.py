@@ -9,6 +9,7 @@ from urllib.parse import quote
 import pytest
 
 from recast.gcp.executions import State
+from recast.ledger import progress
 from recast.tracing.waterfall import rows
 from tests.support.pipeline import OPERATOR, PATIENCE, App, until
 from tests.support.vendor import DROP, Call, Early, Vendor, converted, polled
@@ -178,10 +179,13 @@ def test_a_reason_never_repeats_the_password_or_the_token(rig, vendor, drawing):
     assert not [secret for secret in ("vendor-token", "ss%22word", "bridge") if secret in rig.logs()]
 
 
-def test_a_restart_does_not_ask_again_for_an_output_that_is_made(rig, vendor, drawing):
+def test_an_output_that_is_made_counts_as_progress_and_outlasts_a_restart(rig, vendor, drawing, monkeypatch):
+    monkeypatch.setattr(progress, "QUICK_SECONDS", 0)
     vendor.script(Call.result, otherwise=(202, {"Location": "/jobs/2"}, b""))
     submission = rig.app.client.submit(drawing, ["pdf", "dxf"], via="cad")
     until(lambda: len(vendor.calls) > 2)
+    assert str(rig.app.client.status(submission.id).progress) == "1 of 2 steps"
+    assert str(App(rig, account=OPERATOR).client.status(submission.id).progress) == "0 of 2 steps"
     rig.owner.client.pipeline.executions.cancel(rig.app.client.status(submission.id).execution_id)
     vendor.otherwise = lambda call: call.result() if call.method == "POST" else (202, {}, b"")
 
