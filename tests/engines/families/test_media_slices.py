@@ -2,18 +2,22 @@
 
 import array
 import json
+import re
 
 import pytest
 
 from recast.errors import RequestError
 from recast.messages.output import Output
-from recast_engines.families.media import seams, timeline, video
-from recast_engines.families.media.slicing import INEXACT, Work
+from recast_engines.families.media import scenes, seams, timeline
+from recast_engines.families.media.slice_files import INEXACT, Work, are_exact
 from recast_engines.slices import Slicing
 from tests.engines.clips import ffmpeg, probe
 from tests.support.slices import convert_in_slices
 
 PICTURE = "-f lavfi -i testsrc2=s=64x48:r=30000/1001:d={}"
+BLINKING = (
+    ",drawbox=w=16:h=16:c=white:t=fill:enable='not(mod(n\\,3))'"  # no frame is like both its neighbours
+)
 BEEP = "-f lavfi -i sine=d=0.5:r=48000,adelay=500"
 OPEN_GOP = "-c:v libx264 -preset superfast -x264-params open-gop=1:b-adapt=0:keyint=42"
 UNEVEN = "-vf \"select='lt(mod(n,125),60)+not(mod(n,17))'\" -fps_mode vfr"
@@ -24,9 +28,9 @@ def look_inside(path):
     """Each frame's time, the frames as small grey pictures, and when the beep starts, in seconds."""
     listed, grey, sound = (path.with_suffix(f".{name}") for name in ("crc", "grey", "pcm"))
     ffmpeg(
-        *("-copyts -i", path, "-an -sn -c copy -f framecrc", listed),
-        *("-s 16x12 -fps_mode passthrough -pix_fmt gray -f rawvideo", grey),
-        *("-af aresample=async=1:min_comp=0.0001:min_hard_comp=0.0001:first_pts=0 -f s16le", sound),
+        *("-copyts -i", path, "-map 0:v:0 -c copy -f framecrc", listed),
+        *("-map 0:v:0 -s 16x12 -fps_mode passthrough -pix_fmt gray -f rawvideo", grey),
+        *("-af aresample=48000:async=1:min_comp=0.0001:min_hard_comp=0.0001:first_pts=0 -f s16le", sound),
     )
     text = listed.read_text()
     ticks = int(text.partition("#tb 0: 1/")[2].split()[0])
@@ -37,10 +41,11 @@ def look_inside(path):
 
 def assert_as_good(joined, whole):
     assert (joined.warnings, joined.source_info) == (whole.warnings, whole.source_info)
-    [ours], [theirs] = joined.outputs[0].files, whole.outputs[0].files
+    ours, theirs = joined.outputs[0].files[0], whole.outputs[0].files[0]
     assert (ours.width, ours.height) == (theirs.width, theirs.height)
     assert ours.seconds == pytest.approx(theirs.seconds, abs=0.0011)
-    assert ours.bytes <= 1.02 * theirs.bytes
+    sizes = [sum(file.bytes for file in each.outputs[0].files) for each in (joined, whole)]
+    assert sizes[0] <= 1.02 * sizes[1]
     (times, grey, beep), wanted = look_inside(joined.files[0][0]), look_inside(whole.files[0][0])
     assert times == pytest.approx(wanted[0], abs=0.0011)
     assert beep == pytest.approx(wanted[2], abs=0.001)
@@ -55,7 +60,7 @@ def slice_files(folder, cut):
 def test_a_trimmed_steady_video_joins_exactly_and_a_short_slice_is_an_error(engines, convert, tmp_path):
     source, outputs = tmp_path / "a.mp4", [Output(format="mp4", width=96, quality=100)]
     ffmpeg(
-        PICTURE.format(21).replace("64x48", "112x84"), BEEP, OPEN_GOP,
+        PICTURE.format(21).replace("64x48", "112x84") + BLINKING, BEEP, OPEN_GOP,
         "-metadata title=Tide -metadata:s:a language=nor -output_ts_offset -0.1", source,
     )  # fmt: skip
     joined, [cut] = convert_in_slices(engines, source, outputs, tmp_path, tasks=3)
@@ -69,9 +74,12 @@ def test_a_trimmed_steady_video_joins_exactly_and_a_short_slice_is_an_error(engi
     facts = probe(joined.files[0][0])
     assert (facts["tags"]["title"], facts["audio"]["tags"]["language"]) == ("Tide", "nor")
 
-    first, (what, _), last = slice_files(tmp_path, cut)
+    first, (_, middle), last = slice_files(tmp_path, cut)
+    works = [Work(*json.loads(each.what)) for each in cut.slices]
+    assert are_exact(zip(works, [first[1], middle, last[1]], strict=True))
+    assert not are_exact(zip(works, [first[1], first[1], last[1]], strict=True))  # it decoded other frames
     with pytest.raises(RequestError, match="lack some of its frames") as refused:
-        done = {cut.step.key: [first, (what, last[1]), last]}
+        done = {cut.step.key: [first, (json.dumps(works[1]._replace(frames=260)), middle), last]}
         engines.convert(source, outputs, tmp_path / "short", name="a.mp4", done=done)
     assert refused.value.code == "conversion_failed"
 
@@ -82,8 +90,8 @@ def test_an_uneven_video_that_starts_late_keeps_its_frames_and_later_sound_on_ti
     source, outputs = tmp_path / "a.mkv", [Output(format="webm")]
     (cues := tmp_path / "a.srt").write_text("1\n00:00:19,000 --> 00:00:21,000\nLate\n")
     ffmpeg(
-        PICTURE.format(24), "-itsoffset 0.3337", BEEP, "-i", cues, "-ar 16000", UNEVEN, OPEN_GOP,
-        "-c:a flac -output_ts_offset 5 -cluster_time_limit 1000", source,
+        PICTURE.format(24), "-itsoffset 0.3337", BEEP + ",apad=whole_dur=28", "-i", cues, UNEVEN,
+        OPEN_GOP, "-ar 8000 -c:a flac -output_ts_offset 5 -cluster_time_limit 1000", source,
     )  # fmt: skip
     joined, [cut] = convert_in_slices(engines, source, outputs, tmp_path)
 
@@ -92,6 +100,30 @@ def test_an_uneven_video_that_starts_late_keeps_its_frames_and_later_sound_on_ti
     assert INEXACT not in [path.read_bytes() for _, path in slice_files(tmp_path, cut)]
     assert_as_good(joined, convert(source, "webm"))
     assert b"00:19.000 --> 00:21.000\nLate" in ffmpeg("-copyts -i", joined.files[0][0], "-f webvtt -")
+
+
+@pytest.mark.parametrize(
+    ("seconds", "bitrate"), [(14, None), pytest.param(62, 150, marks=pytest.mark.exhaustive)]
+)
+def test_a_ladder_has_the_segments_and_the_sound_of_one_made_whole(
+    engines, convert, tmp_path, seconds, bitrate
+):
+    source, options = tmp_path / "a.mp4", {"format": "hls", "heights": [48, 24], "bitrate": bitrate}
+    ffmpeg("-itsoffset 0.71", PICTURE.format(seconds) + BLINKING, BEEP, "-ar 8000", UNEVEN, OPEN_GOP, source)
+    joined, [cut] = convert_in_slices(engines, source, [Output(**options)], tmp_path)
+    whole = convert(source, options)
+
+    done = [(Work(*json.loads(what)), path) for what, path in slice_files(tmp_path, cut)]
+    assert [bool(work.frames) for work, _ in done] == [False, True, True] and are_exact(done)
+    assert_as_good(joined, whole)
+    for ours, theirs in zip(joined.files[0], whole.files[0], strict=True):
+        assert ours.name == theirs.name
+        if "-audio" in ours.name:
+            assert ours.read_bytes() == theirs.read_bytes()
+        elif ours.suffix == ".m3u8":  # the master's rates are measured
+            assert re.sub(r"BANDWIDTH=\d+", "", ours.read_text()) == re.sub(
+                r"BANDWIDTH=\d+", "", theirs.read_text()
+            )
 
 
 def test_what_is_copied_or_changes_its_shape_is_converted_whole(engines, tmp_path):
@@ -110,11 +142,26 @@ def test_what_is_copied_or_changes_its_shape_is_converted_whole(engines, tmp_pat
 
 def test_cuts_follow_the_scenes():
     def cuts(keys, large=()):
-        sizes = [900 if n in keys or n in large else 50 for n in range(1200)]
-        packets = [timeline.Packet(n, n, size, n in keys, True) for n, size in enumerate(sizes)]
-        return seams.choose(timeline.Timeline(packets, 1), video.CODECS["mp4"], 3)
+        sizes = [900 if n in keys else 400 if n in large else 50 for n in range(1800)]
+        frames = [timeline.Packet(n, n, size, n in keys, True) for n, size in enumerate(sizes)]
+        changes = {change.earliest: change for change in scenes.guess(frames)}
+        return seams.choose(range(1800), 250, 3, changes, lambda chosen: [each.latest for each in chosen])
 
-    assert cuts(range(0, 1200, 60)) == [0, 500, 750, 1200]
-    assert cuts(range(0, 1200, 60), large=[170]) == [0, 420, 920, 1200]
-    assert cuts([0, 100, 170, *range(270, 1200, 100)]) == [0, 420, 920, 1200]
-    assert cuts([0]) == [0, 1200]
+    beat = range(0, 1800, 60)
+    assert cuts(beat) == [0, 500, 1250, 1800]
+    assert cuts(beat, large=[170]) == [0, 666, 1166, 1800]  # just before the encoder's own
+    assert cuts(beat, large=[710, 718, 1030]) == [0, 710, 1030, 1800]
+    assert cuts([*beat, 430]) == [0, 430, 1180, 1800]
+    assert cuts([0, 100, 170, *range(270, 1800, 100)]) == [0, 670, 1170, 1800]
+
+
+def test_a_slide_show_is_cut_at_the_very_frame_at_which_it_changes_and_does_not_grow(
+    engines, convert, tmp_path
+):
+    source, options = tmp_path / "a.mp4", {"format": "mp4", "quality": 80}
+    slides = "-f lavfi -i color=gray:s=64x48:r=30/101:d=13,noise=c0s=90:c0f=t,fps=30"
+    ffmpeg(slides, "-preset superfast -x264-params keyint=60:scenecut=0:b-adapt=0", source)
+    joined, [cut] = convert_in_slices(engines, source, [Output(**options)], tmp_path)
+
+    assert [Work(*json.loads(each.what)).frames % 101 for each in cut.slices] == [0, 0]
+    assert joined.outputs[0].files[0].bytes <= 1.02 * convert(source, options).outputs[0].files[0].bytes

@@ -12,12 +12,14 @@ hls            a video at several sizes, in segments with playlists
 subtitles      the text tracks that go with a video
 poster         a frame of the video, or the cover art, as a picture
 filters        what `video` and `poster` both do to frames
-slicing        encodes a long video on many machines, and `joining` puts it together
-timeline       the time and place of each frame; from it `seams` finds the cuts, `byte_ranges` what to fetch
+slicing        cuts up a long video, as `divisible` describes it, for many machines
+slice_files    encodes and checks a slice, and `joining` puts them together
+timeline       the time and place of each frame; from it `byte_ranges` finds what to fetch
+seams          where to cut, which is best where `scenes` finds a change
 """
 
 from recast_engines.families.media import ffmpeg, hls, joining, probing, programs, recording, slicing
-from recast_engines.families.media.slicing import do_slice as do_slice
+from recast_engines.families.media.slice_files import do_slice as do_slice
 from recast_engines.families.media.source import Source
 from recast_engines.shared import covering, pages
 from recast_engines.task import MEGA, Task
@@ -49,7 +51,7 @@ def _write(source: Source, task: Task) -> None:
     recordings = [recording.plan(source, t, task) for t in task.targets if t.format in recording.MUXERS]
     ladders = [hls.plan(source, target, task) for target in task.targets if target.format == "hls"]
     costs = [(plan.seconds, plan.megabytes) for plans in (recordings, ladders) for plan in plans]
-    slicing.offer(source, recordings, task)
+    slicing.offer(source, [*ladders, *recordings], task)
     task.expect(
         seconds=sum(seconds for seconds, _ in costs),
         megabytes=max((megabytes for _, megabytes in costs), default=0),
@@ -61,7 +63,7 @@ def _write(source: Source, task: Task) -> None:
             poster.write(source, target, task)
     task.progress.begin("seconds", [source.seconds] * len(costs))
     for ladder in ladders:
-        hls.write(source, ladder, task)
+        joining.write_ladder(source, ladder, task)
     for plan in recordings:
         joining.write(source, plan, task)
 

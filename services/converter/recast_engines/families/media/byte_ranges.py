@@ -29,13 +29,15 @@ class Layout:
         opening = takewhile(
             lambda p: p.time <= last_time and p.start < first.start + OPENING_BYTES, self._packets
         )
-        self._always = _united(
-            [*zip(edges[::2], edges[1::2], strict=True), self._span(self._packets[: len([*opening]) + 1])]
-        )
+        opened = self._span(self._packets[: len([*opening]) + 1])[1]  # sound may come before the first frame
+        self._always = _united([*zip(edges[::2], edges[1::2], strict=True), (0, opened)])
 
     def needed(self, first: int, last: int) -> list[Span]:
         """For the packets with these numbers. None are named if it takes the whole file."""
-        ranges = _united([*self._always, self._span(self._packets[first : last + READ_AHEAD])])
+        start, end = self._span(self._packets[first : last + READ_AHEAD])
+        if self._clusters and last + READ_AHEAD >= len(self._packets):
+            end = self._size  # it looks for more frames in all the sound that follows
+        ranges = _united([*self._always, (start, end)])
         return [] if ranges == [(0, self._size)] or len(ranges) > MOST_RANGES else ranges
 
     def _span(self, packets: list[Packet]) -> Span:

@@ -1,19 +1,24 @@
-"""Write a video as its whole plan says, but with the streams that `slicing` has encoded."""
+"""Write a video as its whole plan says, but with the streams that were encoded in slices.
+
+It is converted whole if it has no slices, or they turn out not to be exact.
+"""
 
 import json
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.media import ffmpeg, probing, recording, slicing, timeline
+from recast_engines.families.media import ffmpeg, hls, probing, recording, slice_files, slicing, timeline
+from recast_engines.families.media.hls import encoding
 from recast_engines.families.media.recording import Plan
-from recast_engines.families.media.slicing import INEXACT, Work
+from recast_engines.families.media.slice_files import Work
 from recast_engines.families.media.source import Source
 from recast_engines.families.media.streams import Stream
-from recast_engines.task import MEGA, Task
+from recast_engines.task import MEGA, Target, Task
 
 SLACK_MICROSECONDS = 1000  # webm counts in milliseconds
 CONCAT = ("-format_whitelist", "concat,mov", "-safe", "0", "-auto_convert", "0")
@@ -21,17 +26,10 @@ Done = list[tuple[Work, Path]]
 
 
 def write(source: Source, plan: Plan, task: Task) -> None:
-    """Converts the video whole if it has no slices, or they turn out not to be exact."""
-    done = [(Work(*json.loads(what)), path) for what, path in task.slices]
-    done = [(work, path) for work, path in done if task.targets[work.target] is plan.target]
     before = task.progress.done
-    if done and not any(_is_inexact(path) for _, path in done):
-        with tempfile.NamedTemporaryFile("w") as listing:
-            listing.write(_listing([each for each in done if each[0].frames]))
-            listing.flush()
-            recording.write(
-                source, replace(plan, arguments=_arguments(source, plan, done, listing.name)), task
-            )
+    if done := _exact_slices(plan.target, task):
+        with _inputs(done) as inputs:
+            recording.write(source, replace(plan, arguments=[*inputs, *_streams(source, plan, done)]), task)
         if _is_on_time(source, plan, done):
             return
         plan.target.files.clear()
@@ -39,8 +37,41 @@ def write(source: Source, plan: Plan, task: Task) -> None:
     recording.write(source, plan, task)
 
 
-def _is_inexact(path: Path) -> bool:
-    return path.stat().st_size == len(INEXACT) and path.read_bytes() == INEXACT
+def write_ladder(source: Source, plan: encoding.Plan, task: Task) -> None:
+    """The segments are made here and not by the slices, so that their packets are counted without a break."""
+    if not (done := _exact_slices(plan.target, task)):
+        return hls.write(source, plan, task)
+    rungs = [["-map", f"1:v:{place}", "-c:v", "copy"] for place in range(len(plan.rungs))]
+    sound = ["-map", "2:a", "-c:a", "copy"] if _has_sound(done) else plan.sound
+    with _inputs(done) as inputs:
+        report = ffmpeg.run([*source.input, *inputs, *encoding.outputs(plan, rungs, sound)], task)
+    _check_count(int(report["frame"]), done)
+    return hls.list_segments(source, plan, task)
+
+
+def _exact_slices(target: Target, task: Task) -> Done:
+    done = [(Work(*json.loads(what)), path) for what, path in task.slices]
+    done = [(work, path) for work, path in done if task.targets[work.target] is target]
+    return done if slice_files.are_exact(done) else []
+
+
+def _has_sound(done: Done) -> bool:
+    return any(not work.frames for work, _ in done)
+
+
+@contextmanager
+def _inputs(done: Done) -> Iterator[list[str]]:
+    """The video, and any sound. ffmpeg moves the start of each to zero, so each is moved back."""
+    videos = [(work, path) for work, path in done if work.frames]
+    with tempfile.NamedTemporaryFile("w") as listing:
+        listing.write(_listing(videos))
+        listing.flush()
+        inputs = ["-itsoffset", f"{videos[0][0].start}us", *CONCAT]
+        inputs += ffmpeg.reading(Path(listing.name), "concat")
+        for work, path in done:
+            if not work.frames:
+                inputs += ["-itsoffset", f"{work.start + _start(path)}us", *ffmpeg.reading(path, "mp4")]
+        yield inputs
 
 
 def _listing(videos: Done) -> str:
@@ -52,30 +83,25 @@ def _listing(videos: Done) -> str:
     )
 
 
-def _arguments(source: Source, plan: Plan, done: Done, listing: str) -> list[str]:
-    """ffmpeg moves the start of each input to zero, so each is moved back to where it belongs."""
+def _start(sound: Path) -> int:
+    with closing(probing.Probe(ffmpeg.reading(sound, "mp4"))) as probe:
+        found, _ = probe.report()
+    if found is None:
+        raise ValueError("the slice of sound does not open")
+    return round(float(found["format"]["start_time"]) * MEGA)
+
+
+def _streams(source: Source, plan: Plan, done: Done) -> list[str]:
     assert source.video
-    start = next(work.start for work, _ in done if work.frames)
-    inputs = ["-itsoffset", f"{start}us", *CONCAT, *ffmpeg.reading(Path(listing), "concat")]
-    first = 1 + len(plan.texts)  # after the source and the subtitles
+    first = 1 + len(plan.texts)  # the input after the source and the subtitles
     streams = {stream: ["-map", stream.selector, *arguments] for stream, arguments in plan.by_stream.items()}
     streams[source.video] = _copied(source.video, first, "v")
     if plan.target.format == "webm" and source.video.number("r_frame_rate"):
         # The header states a frame's usual length, and a frame of any other must state its own.
-        streams[source.video] += ["-r:v", source.video.facts["r_frame_rate"]]
-    for work, path in done:
-        if source.sound and not work.frames:
-            with closing(probing.Probe(ffmpeg.reading(path, "mp4"))) as probe:
-                found, _ = probe.report()
-            if found is None:
-                raise ValueError("the slice of sound does not open")
-            start = work.start + round(float(found["format"]["start_time"]) * MEGA)
-            inputs += ["-itsoffset", f"{start}us", *ffmpeg.reading(path, "mp4")]
-            streams[source.sound] = [
-                *_copied(source.sound, first + 1, "a"),
-                *recording.language(source.sound),
-            ]
-    return [*inputs, *(word for arguments in streams.values() for word in arguments)]
+        streams[source.video] += ["-r:v", str(source.video.steady_rate or source.video.facts["r_frame_rate"])]
+    if source.sound and _has_sound(done):
+        streams[source.sound] = [*_copied(source.sound, first + 1, "a"), *recording.language(source.sound)]
+    return [word for arguments in streams.values() for word in arguments]
 
 
 def _copied(stream: Stream, input: int, kind: str) -> list[str]:
@@ -83,16 +109,24 @@ def _copied(stream: Stream, input: int, kind: str) -> list[str]:
     return ["-map", f"{input}:{kind}", f"-c:{kind}", "copy", f"-disposition:{kind}", roles or "0"]
 
 
-def _is_on_time(source: Source, plan: Plan, done: Done) -> bool:
+def _check_count(frames: int, done: Done) -> None:
     """Each slice had all of its frames when it was written, so one that lacks any now is an error."""
-    wanted = slicing.read_timeline(source)
-    written = timeline.read(ffmpeg.reading(plan.target.files[-1][0], plan.target.format), "v:0")
-    spare = sum(work.spare_frames for work, _ in done)
-    if not (wanted and written and 0 <= len(written.packets) - len(wanted.frames) <= spare):
+    if not 0 <= frames - sum(work.frames for work, _ in done) <= sum(work.spare_frames for work, _ in done):
         message = "The video was encoded in slices, and they lack some of its frames; submit it again."
         raise RequestError(ErrorCode.CONVERSION_FAILED, message)
-    shifts = [
-        written.microseconds(ours.time) - wanted.microseconds(theirs.time)
-        for ours, theirs in zip(sorted(written.packets), wanted.frames, strict=False)
-    ]
+
+
+def _is_on_time(source: Source, plan: Plan, done: Done) -> bool:
+    assert source.video
+    written = timeline.read(ffmpeg.reading(plan.target.files[-1][0], plan.target.format), "v:0")
+    _check_count(len(written.packets) if written else 0, done)
+    assert written
+    ours = [written.microseconds(packet.time) for packet in sorted(written.packets)]
+    if rate := source.video.steady_rate:
+        theirs = [round(number / rate * MEGA) for number in range(len(ours))]
+    else:
+        wanted = slicing.read_timeline(source)
+        assert wanted
+        theirs = [wanted.microseconds(frame.time) for frame in wanted.frames]
+    shifts = [a - b for a, b in zip(ours, theirs, strict=False)]
     return max(shifts) - min(shifts) <= SLACK_MICROSECONDS

@@ -1,4 +1,4 @@
-"""Encode a video in slices of time, with the very arguments of its whole plan. `joining` puts them together.
+"""Cut a video into slices of time, with the very arguments of its whole plan. `joining` puts them together.
 
 Sound that is encoded is one slice. Whatever is copied stays in the source until the join.
 """
@@ -7,13 +7,13 @@ import json
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
+from fractions import Fraction
 from itertools import pairwise
-from subprocess import CalledProcessError
-from typing import NamedTuple
 
-from recast.errors import ErrorCode, RequestError
-from recast_engines.families.media import byte_ranges, ffmpeg, filters, recording, seams, timeline, video
-from recast_engines.families.media.recording import Plan
+from recast_engines.families.media import byte_ranges, divisible, filters, recording, scenes, seams, timeline
+from recast_engines.families.media.divisible import Divisible
+from recast_engines.families.media.hls import encoding
+from recast_engines.families.media.slice_files import SAMPLED, Work
 from recast_engines.families.media.source import Source
 from recast_engines.families.media.timeline import Timeline
 from recast_engines.slices import LONGEST_SECONDS, Slice
@@ -21,50 +21,21 @@ from recast_engines.task import MEGA, Task
 
 # Their times never jump or wrap around, which ffmpeg mends only as it reads from the start.
 DEMUXERS = ("mov", "matroska", "avi", "flv")
-USUAL_KEYS = 8  # key intervals to a slice, if that leaves no task idle: a seam may cost one more key frame
+USUAL_KEYS = 8  # key intervals to a slice, if that leaves no task idle
+LEAST_WARM_UPS = 10  # a slice is this many times as long as what it encodes in vain
 MOST_FRAMES = 1_500_000  # whose timeline fits in a worker's memory
 LEAD_FRAMES = 2  # deinterlacing looks at the frames before and after
 SEEK_SLACK_SECONDS = 0.2  # ffmpeg aims 3/23 s early where frames are stored out of order
-# A slice's file, if it did not come out as planned. The whole conversion that follows finds out why.
-INEXACT = b"inexact"
-# It keeps times exactly, and the samples that an encoder of sound puts first.
-CONTAINER = ("-map_metadata", "-1", "-map_chapters", "-1", "-movie_timescale", "48000", "-f", "mp4")
+# An encoder that is held to a peak rate starts with credit, which a slice must not get afresh.
+STARTING_CREDIT = 0.55
 
 
-class Work(NamedTuple):
-    """A slice's `what`. It needs no probe, which would be misled by the bytes that were not fetched."""
-
-    target: int  # its place among the task's
-    seconds: float
-    megabytes: float
-    before: list[str]  # ffmpeg's arguments, before and after the source
-    after: list[str]
-    spare_packets: float = 0
-    frames: int = 0  # none for sound
-    spare_frames: int = 0  # a filter may repeat the video's last frame
-    start: int = 0  # in microseconds of the whole video
-
-
-def offer(source: Source, plans: Sequence[Plan], task: Task) -> None:
-    if task.slicing and (plans := [plan for plan in plans if _may_slice(source, plan)]):
-        seconds = sum(plan.seconds for plan in plans)
-        task.offer("seconds", seconds, lambda seconds_each: _cut(source, plans, seconds_each, task))
-
-
-def do_slice(task: Task) -> None:
-    work = Work(*json.loads(task.slice))
-    task.expect(seconds=work.seconds, megabytes=work.megabytes)
-    command = [*work.before, *ffmpeg.reading(task.source, task.format), *work.after, *CONTAINER]
-    try:
-        report = ffmpeg.run([*command, f"file:{task.slice_file}"], task, spare_packets=work.spare_packets)
-        if 0 <= int(report.get("frame", 0)) - work.frames <= work.spare_frames:
-            return
-    except (ffmpeg.Outgrown, CalledProcessError):
-        pass
-    except RequestError as error:  # a decoder that starts midway may see damage where there is none
-        if error.code != ErrorCode.CORRUPT_INPUT:
-            raise
-    task.slice_file.write_bytes(INEXACT)
+def offer(source: Source, plans: Sequence[recording.Plan | encoding.Plan], task: Task) -> None:
+    if not (task.slicing and _may_slice(source)):
+        return
+    if videos := [each for plan in plans if (each := divisible.of(source, plan))]:
+        seconds = sum(each.seconds for each in videos)
+        task.offer("seconds", seconds, lambda seconds_each: _cut(source, videos, seconds_each, task))
 
 
 def read_timeline(source: Source) -> Timeline | None:
@@ -76,88 +47,146 @@ def read_timeline(source: Source) -> Timeline | None:
     return found if all(a.time < b.time for a, b in pairwise(found.frames)) else None
 
 
-def _may_slice(source: Source, plan: Plan) -> bool:
-    frames, target = source.video, plan.target
+def _may_slice(source: Source) -> bool:
+    frames = source.video
     return bool(
         frames
-        and target.format in video.CODECS
         and source.demuxer in DEMUXERS
+        and not source.is_joined
         and source.seconds * frames.rate <= MOST_FRAMES
-        and "copy" not in plan.by_stream[frames]
-        and not (frames.steady_rate or frames.grows or frames.has_alpha)
-        and not target.options.bitrate  # the encoder spreads it over the whole video
+        and not (frames.grows or frames.has_alpha)
     )
 
 
-def _cut(source: Source, plans: Sequence[Plan], seconds_each: float, task: Task) -> list[Slice]:
+def _cut(source: Source, videos: Sequence[Divisible], seconds_each: float, task: Task) -> list[Slice]:
     if not (found := read_timeline(source)):
         return []
     assert task.slicing
-    cutter, tasks = _Cutter(source, found, task), task.slicing.tasks
-    sounds, videos = list[Slice](), list[Slice]()
-    for plan in plans:
-        codec = video.CODECS[plan.target.format]
-        wanted = min(plan.seconds / seconds_each, len(found.frames) / (USUAL_KEYS * codec.key_interval))
+    layout, tasks = byte_ranges.Layout(task.source, source.demuxer, found), task.slicing.tasks
+    sounds, frames = list[Slice](), list[Slice]()
+    for video in videos:
+        cutter = _Cutter(source, video, found, layout, task)
+        wanted = min(video.seconds / seconds_each, len(cutter.numbers) / (USUAL_KEYS * video.key_interval))
         # Slices take about equally long, so each task gets equally many.
-        rounds = max(1, int(wanted / tasks), math.ceil(plan.seconds / LONGEST_SECONDS / tasks))
-        edges = seams.choose(found, codec, min(rounds * tasks, round(plan.seconds / seconds_each)))
+        rounds = max(1, int(wanted / tasks), math.ceil(video.seconds / LONGEST_SECONDS / tasks))
+        edges = cutter.edges(min(rounds * tasks, round(video.seconds / seconds_each)))
         if len(edges) > 2:
-            sounds += cutter.sound(plan)
-            videos += [cutter.frames(plan, first, end) for first, end in pairwise(edges)]
-    return sounds + videos  # sound may take longest
+            sounds += cutter.sound()
+            frames += [cutter.frames(first, end) for first, end in pairwise(edges)]
+    return sounds + frames  # sound may take longest
 
 
 class _Cutter:
-    def __init__(self, source: Source, found: Timeline, task: Task) -> None:
-        self._source, self._timeline, self._targets = source, found, task.targets
-        self._layout = byte_ranges.Layout(task.source, source.demuxer, found)
-        self._places = {packet: place for place, packet in enumerate(found.packets)}
-        self._keys = sorted(packet for packet in found.packets if packet.is_key)
+    """It cuts by the numbers of the frames that are written. At a steady rate, those are also their times."""
 
-    def sound(self, plan: Plan) -> list[Slice]:
-        sound = self._source.sound
-        if not sound or "copy" in plan.by_stream[sound]:
+    def __init__(
+        self, source: Source, video: Divisible, found: Timeline, layout: byte_ranges.Layout, task: Task
+    ) -> None:
+        self._source, self._video, self._timeline = source, video, found
+        self._layout, self._task = layout, task
+        self._place = next(place for place, target in enumerate(task.targets) if target is video.target)
+        self._zero = _rounded(Fraction(round(source.start * MEGA), round(MEGA)) / found.tick)
+        self._rate = Fraction(video.steady_rate or 0).limit_denominator(1_001_000)
+        self.numbers = range(self._number(0), self._number(len(found.frames) - 1) + 1)
+        if video.is_ladder:  # it fills in where the picture starts late or ends early
+            self.numbers = range(max(self.numbers.stop, int((source.end - 1) * self._rate)))
+
+    def edges(self, most: int) -> list[int]:
+        """The number of the first frame of each slice, and then the end."""
+        video, frames = self._video, self._timeline.frames
+        keys = [number for number, frame in enumerate(frames) if frame.is_key]
+        # A slice decodes from the source's last key frame, which must be a small share of its work.
+        longest = max(b - a for a, b in pairwise([0, *keys, len(frames)]))
+        count = min(most, round(len(frames) / (2 * longest)))
+        count = min(count, len(self.numbers) // (LEAST_WARM_UPS * video.warm_up_frames))
+        changes = scenes.guess(frames) if video.keys_scenes and count > 1 else []
+
+        def pinpoint(chosen: list[scenes.Change]) -> list[int]:
+            return [*map(self._number, scenes.pinpoint(chosen, self._source, self._timeline, self._task))]
+
+        numbered = {self._number(change.earliest): change for change in changes}
+        return seams.choose(self.numbers, video.key_interval, count, numbered, pinpoint)
+
+    def sound(self) -> list[Slice]:
+        source, sound, after = self._source, self._source.sound, self._video.sound
+        if not sound or "copy" in after:
             return []
-        seconds = self._source.seconds * sound.channels * recording.SECONDS_PER_SECOND_OF_SOUND
-        after = ["-map", sound.selector, *plan.by_stream[sound]]
-        # Sound that began late in its own file would lose the length of its last packet.
-        start = round(max(0, sound.number("start_time") - self._source.start) * MEGA)
-        spare = recording.spare_packets(self._source)
-        work = Work(self._place(plan), seconds, 0, ["-itsoffset", f"{-start}us"], after, spare, start=start)
+        seconds = source.seconds * sound.channels * recording.SECONDS_PER_SECOND_OF_SOUND
+        # Sound that began late in its own file would lose the length of its last packet, which an mp4 states.
+        start = 0 if self._video.is_ladder else round(source.span(sound)[0] * MEGA)
+        before = ["-itsoffset", f"{-start}us"]
+        work = Work(self._place, seconds, 0, before, after, start, recording.spare_packets(source))
         return [Slice(json.dumps(work), 0, seconds)]
 
-    def frames(self, plan: Plan, first: int, end: int) -> Slice:
-        """The source's times are kept, but moved so that the slice's first frame is at zero."""
-        found, stream = self._timeline, self._source.video
-        assert stream
-        frames, is_last = found.frames, end == len(found.frames)
-        zero, lead = frames[first].time, frames[max(0, first - LEAD_FRAMES)].time
-        before = ["-copyts", "-itsoffset", f"{-found.microseconds(zero)}us"]
-        start = found.microseconds(zero) - round(self._source.start * MEGA)
-        earliest = 0
-        if (key := self._key_at(lead)) > 0 and first:
-            seek = found.microseconds(self._keys[key].time + 1)
-            before += ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", f"{seek}us"]
-            early = self._keys[key].time - round(SEEK_SLACK_SECONDS / found.tick)
-            earliest = self._places[self._keys[max(0, self._key_at(early))]]
+    def frames(self, first: int, end: int) -> Slice:
+        """The filters see the times that they would in the whole video."""
+        source, video, found, numbers = self._source, self._video, self._timeline, self.numbers
+        assert source.video
+        warm, is_last = max(numbers.start, first - video.warm_up_frames), end == numbers.stop
+        lead = max(0, self._showing(warm) - LEAD_FRAMES)
+        tail = len(found.frames) if is_last else min(len(found.frames), self._showing(end) + 2 + LEAD_FRAMES)
+        needed = _trim(*(self._time(n) if 0 < n < len(found.frames) else None for n in (lead, tail)))
+        chain = video.filters
+        for waits in filters.from_key_frame(source.video):  # it must see the key frame
+            needed, chain = f"{waits},{needed}", chain.replace(f"{waits},", "")
+        tick = 1 / self._rate if self._rate else found.tick
+        since, until = (
+            None if n in (numbers.start, numbers.stop) else n if self._rate else self._time(n)
+            for n in (warm, end)
+        )
+        chain += f",{_trim(since, until)}" if self._rate else f",settb={tick},{_trim(since, until)}"
+        graph = f"[{source.video.selector}]{needed},split[all][used];[all]{SAMPLED};[used]{chain},"
+        after = ["-filter_complex", graph + video.branches, *self._encoders(first - warm)]
 
-        after = ["-map", stream.selector, *plan.by_stream[stream]]
-        chain = after[at := after.index("-vf") + 1]
-        until = "" if is_last else f":end_pts={frames[end].time - zero}"
-        skip = f"trim=start_pts={lead - zero}"  # spares the filters most of what is decoded early
-        for waits in filters.from_key_frame(stream):  # but this one must see the key frame
-            skip, chain = f"{waits},{skip}", chain.replace(f"{waits},", "")
-        after[at] = f"{skip},{chain},settb={found.tick},trim=start_pts=0{until}"
+        start = round((first if self._rate else self._time(first)) * tick * MEGA)
+        before = ["-copyts", "-itsoffset", f"{-round(source.start * MEGA)}us", *found.seek(lead)]
+        seconds = video.seconds * (end - warm) / len(numbers)
+        spare = is_last * (MOST_FRAMES if self._rate else 1)
+        frames = max(1, end - first - bool(is_last and self._rate))  # its last frame may be too short to show
+        costs = seconds, video.megabytes
+        work = Work(self._place, *costs, before, after, start, 0, frames, spare, (lead, tail))
+        shown = [round(source.seconds * (edge - numbers.start) / len(numbers)) for edge in (first, end)]
+        return Slice(json.dumps(work), shown[1] - shown[0], seconds, self._ranges(lead, tail))
 
-        seconds = plan.seconds * (end - first) / len(frames)
-        spare = int(is_last and video.REPEAT_LAST_FRAME in chain)
-        work = Work(self._place(plan), seconds, plan.megabytes, before, after, 0, end - first, spare, start)
-        ranges = self._layout.needed(earliest, len(found.packets) if is_last else self._places[frames[end]])
-        since, till = (round(self._source.seconds * edge / len(frames)) for edge in (first, end))
-        return Slice(json.dumps(work), till - since, seconds, ranges)
+    def _encoders(self, warm_up: int) -> list[str]:
+        words = []
+        for place, (name, arguments) in enumerate(self._video.tracks.items()):
+            options = {k.removesuffix(":v"): v for k, v in zip(arguments[::2], arguments[1::2], strict=True)}
+            if not self._rate:
+                options["-enc_time_base"] = str(self._timeline.tick)
+            if warm_up:
+                options |= {"-force_key_frames": f"expr:eq(n,{warm_up})", "-forced-idr": "1"}
+                options["-bsf"] = f"noise=drop=lt(n\\,{warm_up})"
+                if kilobits := options.get("-bufsize", "").removesuffix("k"):
+                    options["-rc_init_occupancy"] = f"{int(kilobits) * STARTING_CREDIT:f}k"
+            words += ["-map", f"[{name}]", *(w for k, v in options.items() for w in (f"{k}:v:{place}", v))]
+        return words
 
-    def _key_at(self, time: int) -> int:
-        return bisect_right(self._keys, time, key=lambda key: key.time) - 1
+    def _ranges(self, lead: int, tail: int) -> list[tuple[int, int]]:
+        found, first = self._timeline, 0
+        if found.seek(lead):
+            key = found.key_before(found.frames[lead].time)
+            first = found.places[found.key_before(key.time - round(SEEK_SLACK_SECONDS / found.tick))]
+        last = found.places[found.frames[tail]] if tail < len(found.frames) else len(found.packets)
+        return self._layout.needed(first, last)
 
-    def _place(self, plan: Plan) -> int:
-        return next(place for place, target in enumerate(self._targets) if target is plan.target)
+    def _time(self, frame: int) -> int:
+        return self._timeline.frames[frame].time - self._zero
+
+    def _number(self, frame: int) -> int:
+        """Under which a frame of the source is first written."""
+        return _rounded(self._time(frame) * self._timeline.tick * self._rate) if self._rate else frame
+
+    def _showing(self, number: int) -> int:
+        """The frame of the source that is written under that number."""
+        return max(0, bisect_right(range(len(self._timeline.frames)), number, key=self._number) - 1)
+
+
+def _trim(start: int | None, end: int | None) -> str:
+    edges = [f"{name}_pts={time}" for name, time in (("start", start), ("end", end)) if time is not None]
+    return f"trim={':'.join(edges)}" if edges else "null"
+
+
+def _rounded(value: Fraction) -> int:
+    """As ffmpeg does it: halves go away from zero."""
+    return int(value + Fraction(1 if value > 0 else -1, 2))

@@ -2,7 +2,9 @@
 
 import re
 import subprocess
+from bisect import bisect_right
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 PACKET = re.compile(rb"(?m)^(-?\d+|N/A),(\d+),(\d+|N/A),(.)(.)")
@@ -26,6 +28,25 @@ class Timeline:
     def microseconds(self, time: int) -> int:
         """Rounded down. It is the unit of ffmpeg's options."""
         return time * self.tick.numerator * 1_000_000 // self.tick.denominator
+
+    @cached_property
+    def places(self) -> dict[Packet, int]:
+        return {packet: place for place, packet in enumerate(self.packets)}
+
+    @cached_property
+    def _keys(self) -> list[Packet]:
+        return sorted(packet for packet in self.packets if packet.is_key)
+
+    def key_before(self, time: int) -> Packet:
+        """Or at that time; else the first."""
+        return self._keys[max(0, bisect_right(self._keys, time, key=lambda key: key.time) - 1)]
+
+    def seek(self, frame: int) -> list[str]:
+        """ffmpeg's options for an input of which the frames from this one on are needed."""
+        key = self.key_before(self.frames[frame].time)
+        if key.time <= self.frames[0].time or key == self._keys[0]:
+            return []
+        return ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", f"{self.microseconds(key.time + 1)}us"]
 
 
 def read(source: list[str], stream: str) -> Timeline | None:
