@@ -9,6 +9,7 @@ from tests.engines.every_format import sample
         ("docx", {"format": "pdf", "page_size": "a5", "margin": "1in"}, ["page_size", "margin"]),
         ("docx", {"format": "png", "width": 64, "encoding": "cp1252", "fit_width": True}, []),
         ("docx", {"format": "pdf", "width": 64, "quality": 50}, ["width"]),
+        ("pdf", {"format": "pdf", "page_numbers": False, "fit": "inside", "pdfa": False, "params": {}}, []),
         ("jpg", {"format": "png", "stamp": "DRAFT"}, ["stamp"]),
         ("html", {"format": "png", "page_size": "a5", "dpi": 30}, []),
         ("jpg", {"format": "png", "dpi": 300, "width": 8}, ["dpi"]),

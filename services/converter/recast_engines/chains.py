@@ -55,9 +55,13 @@ def _finished_by_an_engine(chain: Chain, scopes: Scopes, given: Collection[str])
 
 
 def given_options(output: Output) -> list[str]:
-    """Those that are set, and not to false."""
+    """Those that ask for something: they are set, and not to false or to what happens anyway."""
     values = {name: getattr(output, name) for name in declared(type(output))}
-    return [name for name, value in values.items() if value is not None and value is not False]
+    return [
+        name
+        for name, value in values.items()
+        if value is not None and value is not False and (name, value) != ("fit", "inside")
+    ]
 
 
 def join_for(target: str, recipes: Recipes, *, paged: bool) -> Hop:

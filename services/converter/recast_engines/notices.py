@@ -9,6 +9,7 @@ from recast.errors import RequestError
 from recast.messages.option_scopes import Scopes, declared
 from recast.messages.output import Output
 from recast.messages.warnings import ConversionWarning, WarningCode
+from recast_engines.chains import given_options
 from recast_engines.shared.hidden import rule
 from recast_engines.shared.wording import listed
 
@@ -32,8 +33,8 @@ def of_hidden_content(
 def of_ignored_options(
     source: str, output: Output, hops: formats.Chain, recipes: formats.Recipes
 ) -> Sequence[ConversionWarning]:
-    options = declared(type(output)).items()
-    given = [name for name, option in options if option.warns_in and getattr(output, name) is not None]
+    options = declared(type(output))
+    given = [name for name in given_options(output) if options[name].warns_in]
     scopes, warnings = Scopes(type(output), output.format, recipes), []
     for name in scopes.ignored(hops, given):
         plain = (
