@@ -123,6 +123,18 @@ def test_a_large_picture_in_the_body_is_also_a_page_that_ocr_reads(convert):
     assert (in_body.get_px_size(), in_body.get_filters()) == ((750, 1000), ["DCTDecode"])
 
 
+@pytest.mark.parametrize("pack", [lambda *parts: eml(multipart("related", *parts)), mails.mhtml])
+def test_md_links_to_no_file_that_only_the_mail_holds(convert, pack):
+    html = """<p>Hello <img src="cid:x" alt="Logo"><img src="cid:x">
+        <a href="https://example.com/b"><img src="https://example.com/b.png" alt="Far"></a>"""
+    body = html if pack is mails.mhtml else part("text/html", html)
+    source = pack(body, encoded("image/png", picture(), "Content-ID: <x>"))
+    [[markdown]] = convert(source, "md", name="a.mhtml" if pack is mails.mhtml else "a.eml").files
+    assert (
+        "Hello ![Logo]() [![Far](https://example.com/b.png)](https://example.com/b)" in markdown.read_text()
+    )
+
+
 def test_each_body_has_its_own_pictures_and_a_long_thread_has_room(convert):
     def body(html, colour):
         image = encoded("image/png", picture(colour=colour), "Content-ID: <x>")

@@ -1,5 +1,6 @@
 """Where a page's links lead. Of the places within it, Markdown can name only headings."""
 
+import re
 import unicodedata
 from collections import Counter
 from contextlib import suppress
@@ -7,10 +8,13 @@ from functools import cached_property
 from urllib.parse import unquote, urljoin
 
 from recast_engines.shared.hidden.html import Element
+from recast_engines.shared.page_zip import ELSEWHERE
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 PERMALINK_SIGNS = "¶§#🔗\u200b \n\t"
 STEPS_TO_A_HEADING = 8
+MAIL_BODY = "body/div[@class='recast-body']"  # on the page that the mail engine makes
+PRIVATE = re.compile(r"\s*(?:cid|blob):", re.IGNORECASE)
 
 
 def text_of(element: Element) -> str:
@@ -21,8 +25,12 @@ class Links:
     def __init__(self, root: Element) -> None:
         self._root = root
         self._base = next((each.get("href") for each in root.iter("base") if each.get("href")), "")
+        self._is_mail = root.find(MAIL_BODY) is not None
 
     def address(self, address: str) -> str:
+        """Empty if it leads to a file that exists only inside a mail or a running page."""
+        if PRIVATE.match(address) or (self._is_mail and not ELSEWHERE.match(address)):
+            return ""
         with suppress(ValueError):  # no browser could follow it either
             return urljoin(self._base, address.strip()) if self._base else address.strip()
         return ""
