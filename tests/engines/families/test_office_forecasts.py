@@ -6,6 +6,7 @@ import pytest
 
 from recast_engines import TooHeavy
 from tests.engines import samples
+from tests.engines.spreadsheets import written
 
 ROWS, COLUMNS = 20_000, 10
 TABLES = 'xmlns:table="urn:oasis:names:tc:opendocument:xmlns:table:1.0"'
@@ -51,3 +52,9 @@ def test_each_sheet_takes_memory(convert):
         for name, part in parts.items()
     }
     assert forecast(convert, samples.zipped(ods))[1] > 4000
+
+
+@pytest.mark.exhaustive
+def test_sheets_that_are_read_in_groups_take_far_less(convert):
+    xlsx = written(lambda book, _: [book.add_worksheet() for _ in range(1400)])
+    assert forecast(convert, xlsx)[1] < 500

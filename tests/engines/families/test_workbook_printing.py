@@ -5,13 +5,24 @@ import re
 import struct
 from datetime import datetime
 
+import pikepdf
 import pytest
 from openpyxl.styles import Alignment, Font
 from pydantic import ValidationError
 
 from recast.messages.output import Output
 from tests.engines.hidden.workbooks import LINK, record, relationships, wide, xlsb_parts, xlsb_sheet
-from tests.engines.samples import codes, has_colour, look, picture, saved, unzipped, workbook, zipped
+from tests.engines.samples import (
+    codes,
+    has_colour,
+    look,
+    page_texts,
+    picture,
+    saved,
+    unzipped,
+    workbook,
+    zipped,
+)
 from tests.engines.spreadsheets import lines, ods, ods_cell, ods_table, replaced, written, xls, xls_record
 
 LONG = "Northern Orchard Cooperative"
@@ -276,3 +287,22 @@ def test_days_of_early_1900_are_those_that_excel_shows(convert):
     by_calc = replaced(source, "xl/workbook.xml", b'appName="xl"', b'appName="Calc"')
     assert lines(convert(by_calc, "pdf"))[0] == "1899-12-31"
     assert lines(convert(xls(xls_number(0, 1, 1), formats=(0, 14)), "pdf")) == ["1900-01-01"]
+
+
+def test_many_sheets_are_read_in_groups_and_print_as_one_workbook(convert):
+    def fill(book, first):
+        book.define_name("Last", "=S52!$A$2")
+        first.write_column(0, 0, ["=S51!A2+1000", "=Last+2000", "=SUM(Far[Column1])+3000"])
+        first.write_url(3, 0, "internal:S52!A1", string="On")
+        for number in range(1, 53):
+            sheet = book.add_worksheet(f"S{number}")
+            sheet.write_column(0, 0, [number, f"=S{number}!A1*2"])
+            sheet.set_footer("&A is &P of &N")
+        sheet.add_table("C1:C2", {"name": "Far", "data": [[7]]})
+
+    [[pdf]] = convert(written(fill), "pdf", name="a.xlsx").files
+    texts = [text.split() for text in page_texts(pdf)]
+    assert texts[0] == ["1102", "2104", "3007", "On"]
+    assert texts[1:52] == [f"S{n} is {n + 1} of 53 {n} {n * 2}".split() for n in range(1, 52)]
+    with pikepdf.open(pdf) as opened:
+        assert opened.pages[0].Annots[0].Dest[0].objgen == opened.pages[52].objgen

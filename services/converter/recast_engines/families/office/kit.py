@@ -8,10 +8,13 @@ import threading
 import time
 import uuid
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_size_t, c_ulonglong, c_void_p
 from pathlib import Path
 
 PROGRAM = Path("/usr/lib/libreoffice/program")
+LIBRARY = PROGRAM / "libmergedlo.so"
 # Such as (7, 4) or (26, 8). It is read from a file, because some settings must be chosen before the start.
 VERSION = tuple(map(int, re.findall(r"ProductKey=\D*(\d+)\.(\d+)", (PROGRAM / "bootstraprc").read_text())[0]))
 KINDS = ("text", "spreadsheet", "presentation", "drawing", "other")
@@ -69,11 +72,22 @@ class Locked(KitError):
     """The document asked for a password, and got none or a wrong one."""
 
 
+@contextmanager
+def main_lock() -> Iterator[None]:
+    """LibreOffice's "solar mutex". A document takes it for itself, but a filter expects to have it."""
+    library = ctypes.CDLL(str(LIBRARY))
+    library._ZN11Application17AcquireSolarMutexEj(1)
+    try:
+        yield
+    finally:
+        library._ZN11Application17ReleaseSolarMutexEv()
+
+
 class Office:
     """There can be one in a process, and it cannot be shut down."""
 
     def __init__(self, profile: Path) -> None:
-        hook = ctypes.CDLL(str(PROGRAM / "libmergedlo.so")).libreofficekit_hook_2
+        hook = ctypes.CDLL(str(LIBRARY)).libreofficekit_hook_2
         hook.argtypes, hook.restype = (c_char_p, c_char_p), c_void_p
         self._handle = hook(bytes(PROGRAM), profile.as_uri().encode())
         if not self._handle:

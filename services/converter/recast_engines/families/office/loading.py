@@ -1,5 +1,6 @@
 """The LibreOffice of this worker, and opening a file in it."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -41,13 +42,12 @@ def load(path: Path, task: Task, locale: str | None = None) -> kit.Windowed:
     return document
 
 
-def load_to_print(xlsx: Path, task: Task, locale: str | None) -> kit.Document:
-    if not windowless.AVAILABLE:
-        return load(xlsx, task, locale)
+def load_to_print(readings: Iterator[Path], task: Task, locale: str | None) -> windowless.Workbook:
+    """An xlsx, whole or in groups of sheets. It needs `windowless.AVAILABLE`."""
     if office.locale != (locale or kit.USUAL_LOCALE):
         blank("spreadsheet", locale).close()  # only a load with a window changes it
     try:
-        document = windowless.Workbook(xlsx, office.locale)
+        document = windowless.Workbook(readings, office.locale)
     except kit.KitError as error:
         raise corrupt(task.format) from error
     task.afterwards.callback(lambda: windowless.make_spare(office.locale))

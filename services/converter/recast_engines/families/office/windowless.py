@@ -22,6 +22,8 @@ AVAILABLE = (kit.PROGRAM / "pyuno.so").exists() and BUILT_FOR.endswith(f"3.{sys.
 FILTERS = {".xlsx": "Calc MS Excel 2007 XML", ".ods": "calc8", ".pdf": "calc_pdf_Export"}
 NEVER = 0  # in both `MacroExecMode` and `UpdateDocMode`
 ERRORS = 4  # in `FormulaResult`
+SPARE_ROWS = 1000
+LEAST_HEIGHT = 2  # in hundredths of a millimetre
 
 
 # An empty model for the next workbook, under the locale that it was made in and keeps.
@@ -37,24 +39,53 @@ def make_spare(locale: str) -> None:
 
 
 class Workbook(kit.Document):
-    def __init__(self, path: Path, locale: str) -> None:
-        """`locale` is the one that LibreOffice has now."""
-        super().__init__(path.parent)
+    def __init__(self, readings: Iterator[Path], locale: str) -> None:
+        """Later readings add sheets to the first. `locale` is the one that LibreOffice has now."""
+        super().__init__((path := next(readings)).parent)
         self._model = _spare.pop(locale) if locale in _spare else _new_model()
         # Silent, because no one could answer a dialog.
         how = _properties(path, URL=path.as_uri(), Silent=True, MacroExecutionMode=NEVER, UpdateDocMode=NEVER)
         try:
             with _as_kit_error():
                 self._model.load(how)
+                for path in readings:
+                    self._add(path)
                 self._calculate()
         except kit.KitError:
             self.close()
             raise
 
+    def _add(self, path: Path) -> None:
+        reader = _service("com.sun.star.comp.oox.xls.ExcelFilter")
+        with kit.main_lock():
+            reader.setTargetDocument(self._model)
+            was_read = reader.filter(_properties(path, URL=path.as_uri()))
+            del reader
+        if not was_read:
+            raise kit.KitError("a group of sheets could not be read")
+
     def _calculate(self) -> None:
         """Asking for errors calculates what has no result. Left until it is printed, TRUE would be 1."""
         for sheet in self._model.Sheets:
             sheet.queryFormulaCells(ERRORS)
+
+    def flatten_empty_rows(self) -> None:
+        """To print a sheet, LibreOffice divides its million rows into pages, and keeps a megabyte of breaks.
+
+        The rows far below all that it prints get the least height. Hiding them would change charts.
+        """
+        for sheet in self._model.Sheets:
+            bottom = sheet.RangeAddress.EndRow
+            used = sheet.createCursor()
+            used.gotoStartOfUsedArea(False)
+            used.gotoEndOfUsedArea(True)
+            used.collapseToMergedArea()
+            # An area of whole columns ends where the cells do.
+            areas = [area for area in sheet.PrintAreas if (area.StartRow, area.EndRow) != (0, bottom)]
+            if (top := max(area.EndRow for area in (used.RangeAddress, *areas)) + SPARE_ROWS) < bottom:
+                rest = sheet.getCellRangeByPosition(0, top, 0, bottom)
+                if all(shape.Position.Y + shape.Size.Height < rest.Position.Y for shape in sheet.DrawPage):
+                    rest.Rows.Height = LEAST_HEIGHT
 
     @property
     def kind(self) -> str:
@@ -81,8 +112,11 @@ def _uno() -> Any:
 
 
 def _new_model() -> Any:
-    services = _uno().getComponentContext().ServiceManager
-    return services.createInstance("com.sun.star.sheet.SpreadsheetDocument")
+    return _service("com.sun.star.sheet.SpreadsheetDocument")
+
+
+def _service(name: str) -> Any:
+    return _uno().getComponentContext().ServiceManager.createInstance(name)
 
 
 def _properties(file: Path, **values: str | int) -> tuple[Any, ...]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from weakref import WeakSet
 
 from recast import formats
-from recast_engines.families.office import kit, packages
+from recast_engines.families.office import kit, packages, windowless
 from recast_engines.families.office.loading import load, load_to_print
 from recast_engines.families.office.preparation import prepare
 from recast_engines.families.office.workbooks import (
@@ -25,6 +25,7 @@ from recast_engines.families.office.workbooks import (
     pivots,
     records,
     sheet_costs,
+    sheet_groups,
     table_styles,
     wide_sheets,
 )
@@ -46,7 +47,6 @@ _calculated: WeakSet[kit.Document] = WeakSet()
 def open_for(targets: list[Target], task: Task) -> kit.Document:
     if task.format in formats.DELIMITED:
         return load(prepare(targets, task), task)
-    sheet_costs.forecast(task)
     document = (reading := Reading(targets, task)).open()
     if Fate.CALCULATE in reading.fates:
         _calculated.add(document)
@@ -70,8 +70,12 @@ class Reading:
     def __init__(self, targets: list[Target], task: Task, *, frozen: bool = False) -> None:
         self._targets, self._task = targets, task
         self._target, self._locale = targets[0], targets[0].options.locale
-        self._hidden = hiding.find(targets, task)
         self._printed = self._target.format == "pdf"
+        sheets = sheet_costs.count(task)
+        self._has_many_sheets = sheets > sheet_groups.SIZE
+        if not self._is_windowless(task.format):
+            sheet_costs.forecast(task, sheets, at_once=sheets, with_formulas=sheets)
+        self._hidden = hiding.find(targets, task)
         has_comments = any(sheet.comments for sheet in self._hidden)
         self._drops_comments = has_comments and not rule.keeps(Hidden.COMMENTS, self._target)
         self._empties_grid = hiding.empties_grid(self._hidden, self._target)
@@ -115,10 +119,25 @@ class Reading:
             self._correct_xls(path)
         return self._open(path), path
 
-    def _open(self, path: Path) -> kit.Document:
+    def _is_windowless(self, format: str) -> bool:
         """An editable copy takes its active sheet and frozen rows from the window, so it needs one."""
-        only_printed = self._printed and path.suffix == ".xlsx"
-        return (load_to_print if only_printed else load)(path, self._task, self._locale)
+        return self._printed and format == "xlsx" and windowless.AVAILABLE
+
+    def _open(self, path: Path) -> kit.Document:
+        task = self._task
+        if not self._is_windowless(path.suffix[1:]):
+            return load(path, task, self._locale)
+        if not self._has_many_sheets:
+            return load_to_print(iter([path]), task, self._locale)
+        with packages.opened(path, task) as archive:
+            groups = sheet_groups.divide(draft := Draft(archive, {}))
+            watched = sum(bool(sheet_groups.formulas(draft, sheet)) for sheet in draft.sheets)
+            sheet_costs.forecast(
+                task, len(draft.sheets), at_once=max(map(len, groups)), with_formulas=watched
+            )
+            workbook = load_to_print(sheet_groups.readings(draft, groups, path), task, self._locale)
+        workbook.flatten_empty_rows()
+        return workbook
 
     @contextmanager
     def _as_xlsx(self, document: kit.Document, path: Path) -> Iterator[Draft]:

@@ -8,17 +8,24 @@ from recast_engines.shared import biff
 from recast_engines.task import Task, corrupt
 
 SECONDS = 0.015
-MEGABYTES = 2.5  # LibreOffice's own: it takes half to read a sheet, and half to print it
+# LibreOffice's own, for each sheet.
+MEGABYTES = 0.3
+MEGABYTES_AT_ONCE = 1.1  # more, while it is read or written together with others
+MEGABYTES_OF_FORMULAS = 1.4  # more, if a formula, a rule or a chart watches a range of its cells
 ODS_SHEET = re.compile(rb":table\s")
 BLOCK_BYTES = 1 << 20
 
 
-def forecast(task: Task) -> None:
+def count(task: Task) -> int:
     try:
-        sheets = _count(task)
+        return _count(task)
     except (*DAMAGE, ValueError, LookupError) as error:
         raise corrupt(task.format) from error
-    task.expect(seconds=sheets * SECONDS, megabytes=sheets * MEGABYTES)
+
+
+def forecast(task: Task, sheets: int, *, at_once: int, with_formulas: int) -> None:
+    megabytes = sheets * MEGABYTES + at_once * MEGABYTES_AT_ONCE + with_formulas * MEGABYTES_OF_FORMULAS
+    task.expect(seconds=sheets * SECONDS, megabytes=megabytes)
 
 
 def _count(task: Task) -> int:
