@@ -1,13 +1,17 @@
 import base64
+import io
 import struct
 import zlib
 
 import pillow_heif
 import pytest
 import pyvips
-from PIL import Image, ImageCms, ImageOps, ImageSequence
+from PIL import Image, ImageChops, ImageCms, ImageOps, ImageSequence, ImageStat
 
 from recast import formats
+from recast.messages.output import Output
+from recast_engines.families.image import plain, small, turbo_jpeg
+from recast_engines.task import Target
 from tests.engines.samples import codes, has_colour, look, names, near, picture, refused, saved
 
 pillow_heif.register_heif_opener()
@@ -340,3 +344,44 @@ def test_an_svg_resolves_its_css_variables(convert):
 )
 def test_an_svg_misses_a_font_only_if_no_other_is_named(convert, attributes, missing):
     assert codes(convert(svg(f'<text y="20" {attributes}>A</text>'), "png")) == ["font_substituted"] * missing
+
+
+@pytest.mark.parametrize(
+    ("format", "mode", "options"),
+    [
+        ("JPEG", "RGB", {"dpi": (300, 150)}),
+        ("JPEG", "RGB", {"progressive": True, "comment": "Secret"}),
+        ("PNG", "RGBA", {"dpi": (300, 300)}),
+        ("WEBP", "RGBA", {"lossless": True, "method": 0, "quality": 0}),
+    ],
+)
+def test_a_small_picture_is_scaled_and_turned_exactly(convert, format, mode, options):
+    glows = [Image.radial_gradient("L").rotate(turn, translate=(turn, 0)) for turn in (0, 40, 80)]
+    image = Image.merge("RGB", glows).resize((413, 301)).convert(mode)  # no decoder's factor divides these
+    image.paste((200, 30, 30, 128)[: len(mode)], (0, 0, 150, 100))
+    for orientation, width in (None, 300), *((each, 41) for each in range(2, 9)):
+        (exif := Image.Exif())[0x0112] = orientation
+        source = saved(image, format, **options, **({"exif": exif.tobytes()} if orientation else {}))
+        upright = ImageOps.exif_transpose(Image.open(io.BytesIO(source)))
+        lossy = () if orientation else ("webp",) if mode == "RGBA" else ("webp", "jpg")
+        for [path] in convert(source, *({"format": to, "width": width} for to in ("png", *lossy))).files:
+            made = look(path)
+            assert (made.width, made.mode) == (width, mode) and b"Secret" not in path.read_bytes()
+            difference = ImageChops.difference(made, upright.resize(made.size, Image.Resampling.LANCZOS))
+            assert max(ImageStat.Stat(difference).mean) < (1.5 if orientation else 3), (path, orientation)
+            if "dpi" in options and path.suffix != ".webp" and not orientation:
+                inches = [side / dpi for side, dpi in zip(image.size, options["dpi"], strict=True)]
+                assert made.info["dpi"] == pytest.approx((300 / inches[0], made.height / inches[1]), abs=1)
+
+
+def test_a_jpeg_is_scaled_with_libjpeg_turbo_or_without(tmp_path, monkeypatch):
+    (source := tmp_path / "a.jpg").write_bytes(data := picture("JPEG", (41, 23), dpi=(300, 300)))
+    header = plain.of_bare_jpeg(data)
+    image = small.decode(source, "jpg", header, 2)
+    assert (header.size, header.dpi, image.size) == ((41, 23), (300, 300), (21, 12))
+    assert turbo_jpeg.encode(image, 85, None)
+    monkeypatch.setattr(turbo_jpeg, "_library", lambda: None)
+    assert small.decode(source, "jpg", header, 2) is None
+    target = Target(options=Output(format="jpg"), prefix=tmp_path / "out")
+    small.write(small.fetch(pyvips.Image.jpegload(str(source))), header, 1, (10, 6), target)
+    assert near(look(target.files[0][0]).getpixel((5, 3)), BLUE)

@@ -19,6 +19,7 @@ PROGRAMS = {"browser": CHROMIUM}
 
 COMMAND_SETTING = "RECAST_COMMAND"  # tells the worker of a stack's own converter what to run
 
+FEW_ARENAS = {"MALLOC_ARENA_MAX": "2"}  # or libvips' threads fragment the heap
 # What an engine's worker needs in its environment before Python starts.
 ENVIRONMENTS = {
     "office": {
@@ -28,8 +29,9 @@ ENVIRONMENTS = {
         "SAL_DISABLE_OPENCL": "1",
     },
     "ocr": {"OMP_THREAD_LIMIT": "1", "LD_PRELOAD": "libjemalloc.so.2"},  # a core for each page is faster
-    # Or libvips' threads fragment the heap.
-    **{engine: {"MALLOC_ARENA_MAX": "2"} for engine in ("image", "pdf", "media", "finish")},
+    **dict.fromkeys(("pdf", "media", "finish"), FEW_ARENAS),
+    # Or the buffers of each small picture are given back to the kernel, and faulted in again for the next.
+    "image": {**FEW_ARENAS, "MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TRIM_THRESHOLD_": str(48 << 20)},
 }
 
 # Chromium counts its threads in /proc. These may list that folder, but read no file in it.

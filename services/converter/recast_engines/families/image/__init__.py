@@ -1,6 +1,7 @@
 """Pictures to pictures and to PDF, with libvips: upright, in sRGB and without their metadata.
 
 reading       the source's pages, fitted to a box; `pillow` decodes what libvips cannot
+small         a faster way for a `plain` picture that fits in memory, with `turbo_jpeg`
 colour        which profile its colours are in; `tone_mapping` brings HDR into sRGB
 print_size    its resolution
 animation     frames, delays and loops

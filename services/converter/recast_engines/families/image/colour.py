@@ -16,6 +16,10 @@ PROFILE_SPACE = slice(16, 20)
 PROFILE_CODE_POINTS = re.compile(rb"cicp\0\0\0\0(.)(.)", re.DOTALL)
 
 
+def is_stated(image: pyvips.Image, head: bytes, format: str) -> bool:
+    return bool(image.get_typeof("icc-profile-data")) or any(_code_points(image, head, format))
+
+
 def profiles(image: pyvips.Image, head: bytes, task: Task) -> dict[str, str]:
     """libvips' options that bring the picture into sRGB; none if it is already."""
     to_srgb = {"output_profile": "srgb"}

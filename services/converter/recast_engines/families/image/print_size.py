@@ -15,24 +15,16 @@ DPI_PER_UNIT = {2: 1, 3: 2.54}  # inches and centimetres, as EXIF numbers them
 def carried(
     image: pyvips.Image, fitted: pyvips.Image, loaded_as: str | None, full_width: float, *, turned: bool
 ) -> pyvips.Image:
-    """`fitted`, with the resolution at which it prints as large as `image`."""
-    size = fitted.width, fitted.height
-    return resolution.with_dpi(fitted, dpi_at(image, size, loaded_as, full_width, turned=turned))
-
-
-def dpi_at(
-    image: pyvips.Image, size: tuple[int, int], loaded_as: str | None, full_width: float, *, turned: bool
-) -> Dpi | None:
-    """At which a copy of that size prints as large as `image`.
+    """`fitted`, with the resolution at which it prints as large as `image`.
 
     `loaded_as` is the format, if libvips read it. `full_width` is the width before a decoder shrank it, or 0.
     """
-    dpi = _stated_dpi(image, loaded_as) if loaded_as else resolution.of(image)
+    dpi = stated_dpi(image, loaded_as) if loaded_as else resolution.of(image)
     shrunk = (full_width or image.width) / image.width
     stored = image.width * shrunk, image.height * shrunk
     if dpi and loaded_as == "tiff":
         stored, dpi = squared(stored, dpi), (max(dpi), max(dpi))
-    return dpi and _refitted(dpi, stored, turned, size)
+    return resolution.with_dpi(fitted, dpi and refitted(dpi, stored, turned, (fitted.width, fitted.height)))
 
 
 def squared(size: tuple[float, float], dpi: Dpi) -> tuple[float, float]:
@@ -40,7 +32,7 @@ def squared(size: tuple[float, float], dpi: Dpi) -> tuple[float, float]:
     return size[0] * max(dpi) / dpi[0], size[1] * max(dpi) / dpi[1]
 
 
-def _stated_dpi(image: pyvips.Image, format: str) -> Dpi | None:
+def stated_dpi(image: pyvips.Image, format: str) -> Dpi | None:
     """Of a picture that libvips loaded. Where the file states none, libvips makes one up."""
     if format in ("webp", "avif"):  # their loaders ignore it
         across, down, unit = (_exif(image, name) for name in ("XResolution", "YResolution", "ResolutionUnit"))
@@ -55,7 +47,7 @@ def of_exif(across: float, down: float, unit: int) -> Dpi | None:
     return (across * factor, down * factor) if across * factor > 1 and down * factor > 1 else None
 
 
-def _refitted(dpi: Dpi, stored: tuple[float, float], turned: bool, size: tuple[int, int]) -> Dpi:
+def refitted(dpi: Dpi, stored: tuple[float, float], turned: bool, size: tuple[int, int]) -> Dpi:
     square = dpi[0] == dpi[1]
     if square and round(dpi[0]) <= SCREEN_DPI:
         return dpi  # cameras and screens write it without meaning a size, so it does not scale

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyvips
 
-from recast_engines.families.image import animation, colour, gif, print_size, svg, tone_mapping
+from recast_engines.families.image import animation, colour, gif, plain, print_size, svg, tone_mapping
 from recast_engines.shared import covering, pictures, resolution
 from recast_engines.task import MEGA, Target, Task
 
@@ -28,7 +28,8 @@ KEPT_HEADERS = 100  # or memory grows with the pages of a long fax
 # A JPEG decodes at a half, a quarter or an eighth of its size for much less work. This much shrinking is
 # left to the resampler, which smooths what that leaves.
 LEAST_RESAMPLING = 1.2
-SMALL_PIXELS = 250_000  # as decoded; see `small_jpeg`
+# As decoded; see `small`. libvips scales a larger PNG on one core while it decodes on another.
+SMALL_PIXELS = {"jpg": 4 * MEGA, "webp": 4 * MEGA, "png": MEGA // 2}
 
 
 class Picture:
@@ -41,6 +42,7 @@ class Picture:
         self._sizes: dict[int, tuple[int, int]] = {}
         with task.source.open("rb") as file:
             self._head = file.read(HEAD_BYTES)
+        self._bare = plain.of_bare_jpeg(self._head) if task.format == "jpg" else None
         if task.format == "gif":
             gif.check_whole(task)
         # The libvips wheel decodes neither BMP nor HEVC, and sees one frame of an animated PNG or AVIF.
@@ -78,21 +80,26 @@ class Picture:
         return self._fit(image, page, target, deep=target.format in HOLD_16_BITS, full_width=full_width)
 
     def write_if_small(self, target: Target) -> bool:
-        """Whether it is a small JPEG that needs only scaling, and is now written."""
-        if not self._task.format == target.format == "jpg" or covering.box(target):
+        """Whether it is a small picture that needs only scaling and turning, and is now written."""
+        format = self._task.format
+        if not {format, target.format} <= {*SMALL_PIXELS} or self._by_pillow or self.frames > 1:
             return False
-        header, shrink = self._header(1), self._jpeg_shrink(target)
+        size = self.fitted(1, target)
+        if covering.box(target) or (size == self.size(1) and target.format != "jpg"):
+            return False
+        header = self._bare or plain.of(self._header(1), self._head, format, _orientation(self._header(1)))
+        shrinking = {"shrink": self._jpeg_shrink(target)} if format == "jpg" else {}
+        shrink = shrinking.get("shrink", 1)
         if (
-            header.width * header.height > SMALL_PIXELS * shrink**2
-            or (header.interpretation, header.format, _orientation(header)) != ("srgb", "uchar", 1)
-            or header.get_typeof("icc-profile-data")
+            not header
+            or math.prod(header.size) > SMALL_PIXELS[format] * shrink**2
+            or (header.has_alpha and (target.format == "jpg" or target.options.background))
         ):
             return False
-        from recast_engines.families.image import small_jpeg  # loads Pillow
+        from recast_engines.families.image import small  # loads Pillow
 
-        size = self.fitted(1, target)
-        dpi = print_size.dpi_at(header, size, "jpg", 0, turned=False)
-        small_jpeg.write(self._load(1, shrink=shrink), size, dpi, target)
+        image = small.decode(self._task.source, format, header, shrink)
+        small.write(image or small.fetch(self._load(1, **shrinking)), header, shrink, size, target)
         return True
 
     def _jpeg_shrink(self, target: Target) -> int:
@@ -148,6 +155,8 @@ class Picture:
     def _measured(self, page: int) -> tuple[int, int]:
         if self._by_pillow:
             return self._pillow.size(page)
+        if self._bare:
+            return self._bare.size
         header = self._header(page)
         width, height = header.width, header.height
         if self._task.format == "tiff" and min(header.xres, header.yres) > 0:

@@ -6,11 +6,9 @@ from pathlib import Path
 import pyvips
 
 from recast_engines.families.image import colour
+from recast_engines.families.image.jpeg_markers import ADOBE, COMMENT, END, FRAMES, JFIF, SCAN, START, TABLES
 from recast_engines.families.image.to_pdf import Encoded
 
-FRAMES = (0xC0, 0xC1, 0xC2)  # the kinds that every PDF reader decodes
-TABLES = (0xC4, 0xDB, 0xDD)
-START, END, SCAN, JFIF, ADOBE, COMMENT = 0xD8, 0xD9, 0xDA, 0xE0, 0xEE, 0xFE
 MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 PLAIN_JFIF = b"\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"  # with no thumbnail
 PROFILE_SPACES = {1: b"GRAY", 3: b"RGB "}

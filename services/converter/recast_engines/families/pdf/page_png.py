@@ -20,7 +20,6 @@ PALETTE_COLOURS = 256
 SAMPLE_STEP, AREA_PIXELS, MOST_AREAS = 16, 3, 10
 COMPRESSION = 3  # the next level takes twice as long
 GREYS = bytes(level for level in range(256) for _ in range(3))
-BAND_ROWS, BAND_STEP = 8, 128
 TOP_BITS = bytes(level & 0xFC for level in range(256))  # by which Pillow looks a colour up
 
 
@@ -29,17 +28,7 @@ def write(image: pyvips.Image, pixels: memoryview, path: Path) -> None:
     if page := _with_palette(pixels, (image.width, image.height)):
         page.save(path, "PNG", compress_level=COMPRESSION, dpi=resolution.of(image))
     else:
-        pictures.save(image, path, compression=5, filter=_best_filter(pixels, image.width))
-
-
-def _best_filter(pixels: memoryview, width: int) -> str:
-    """Text packs best as it is, and a photo or a scan as differences. A few bands of the page decide."""
-    row = width * 3
-    bands = b"".join(
-        pixels[start : start + BAND_ROWS * row] for start in range(0, len(pixels), BAND_STEP * row)
-    )
-    sample = pyvips.Image.new_from_memory(bands, width, len(bands) // row, 3, "uchar")
-    return min(("none", "up"), key=lambda name: len(sample.pngsave_buffer(compression=3, filter=name)))
+        pictures.save(image, path, compression=5, filter=pictures.best_filter(pixels, image.width, 3))
 
 
 def _with_palette(pixels: memoryview, size: tuple[int, int]) -> Image.Image | None:

@@ -1,0 +1,5 @@
+"""The byte that names each kind of segment in a JPEG."""
+
+FRAMES = (0xC0, 0xC1, 0xC2)  # the kinds that every decoder reads
+TABLES = (0xC4, 0xDB, 0xDD)
+START, END, SCAN, JFIF, ADOBE, COMMENT = 0xD8, 0xD9, 0xDA, 0xE0, 0xEE, 0xFE
