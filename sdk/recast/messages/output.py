@@ -42,7 +42,7 @@ SHOWN = In(extra="shown")
 ARCHIVED = In(extra="pdfa", outputs=("pdf",), selects=True)
 SHRUNK = In(extra="finish", outputs=("pdf",), selects=True)
 MARKS = Applies(replace(SHRUNK, outputs=("pdf", *STILLS)), warns_in=ANYWHERE)
-PIXELS = Applies(In("image"), PAGE_IMAGES, POSTERS, MOVING_PICTURES, warns_in=ANYWHERE)
+PIXELS = Applies(In("image"), PAGE_IMAGES, POSTERS, MOVING_PICTURES, LADDERS, warns_in=ANYWHERE)
 ON_PAPER = Applies(PRINTED_MARKUP, In("image", writes=("pdf",)), warns_in=ANYWHERE)
 TEXT_TABLES = (*formats.DELIMITED, *formats.RECORDS, "txt", "html", "html-zip")
 
@@ -235,7 +235,7 @@ class Output(Input):
             return self
         if not (self.width and self.height):
             raise ValueError("'fit' is 'cover', which needs both 'width' and 'height'")
-        if self.format in FILMS and (self.width % 2 or self.height % 2):
+        if self.format in (*FILMS, "hls") and (self.width % 2 or self.height % 2):
             raise ValueError(
                 f"'fit' is 'cover', so 'width' and 'height' must be even, as {self.format} needs"
             )

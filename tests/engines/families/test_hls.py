@@ -64,7 +64,9 @@ def test_every_rendition_spans_the_whole_of_an_uneven_recording(convert, tmp_pat
     assert video["width"] <= 45 and video["width"] < video["height"] <= 81
 
     ffmpeg(frames(seconds=3), "-itsoffset 1", tone(1), H264, "-ac 6 -c:a ac3", source := tmp_path / "b.mkv")
-    _, [sound] = inside(convert(source, "hls").files[0][0])
+    square = {"format": "hls", "width": 60, "height": 60, "fit": "cover", "heights": [60, 30]}
+    videos, [sound] = inside(convert(source, square).files[0][0])
+    assert [(each["width"], each["height"]) for each in videos] == [(60, 60), (30, 30)]
     assert sound["channels"] == 6 and sound["times"][0] <= 0 and sound["times"][-1] > 2.9
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple, cast
 
-from recast_engines.families.media import recording, sound, subtitles, video
+from recast_engines.families.media import filters, recording, sound, subtitles, video
 from recast_engines.families.media.hls import ladder
 from recast_engines.families.media.source import Source, needed
 from recast_engines.families.media.streams import Sound, Stream, Video
@@ -49,7 +49,7 @@ def plan(source: Source, target: Target, task: Task) -> Plan:
     frames = copy.copy(needed(source.video, "video", target.format, task))
     frames.steady_rate = rate = _beat(frames)
     plan, options = Plan(target, rate, [frames]), target.options
-    sizes = ladder.sizes(frames.shown_size, options.heights)
+    sizes = ladder.sizes(filters.fitted_size(frames, target), options.heights)
     for size in sizes:
         kilobits = options.bitrate and max(1, round(options.bitrate * ladder.share(size, sizes[0])))
         as_mp4 = _as_mp4(target, bitrate=kilobits)
