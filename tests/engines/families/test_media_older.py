@@ -21,7 +21,7 @@ CODECS = {
     "wmv": "",
     **dict.fromkeys(["wma", "aac", "aiff", "ogg", "opus"], "-vn"),
 }
-DRM_OBJECT = bytes.fromhex("fbb3112223bdd211b4b700a0c955fc6e")
+DRM_OBJECTS = [*map(bytes.fromhex, ("fbb3112223bdd211b4b700a0c955fc6e", "7990049a40988642ab92e65be0885f95"))]
 CODEC_LIST = bytes.fromhex("4052d1861d31d011a3a400a0c90348f6")
 
 
@@ -98,6 +98,14 @@ def test_a_broadcast_may_lack_packets_and_a_whole_track(convert, old):
     assert [warning.code for warning in result.warnings] == ["content_dropped"]
 
 
+def test_the_sound_is_the_main_one_of_the_programme_that_is_shown(convert, tmp_path):
+    tracks = "-map 1 -map 0 -map 1 -map 1 -ar:a:2 32000 -disposition:a:1 visual_impaired"
+    programmes = "-metadata:s:a language=eng -program title=Radio:st=0 -program title=TV:st=1:st=2:st=3"
+    ffmpeg(clips.frames(), tone(), tracks, H264, programmes, path := tmp_path / "a.ts")
+    result = convert(path, "wav")
+    assert (probe(result.files[0][0])["audio"]["sample_rate"], codes(result)) == ("32000", ["tracks_dropped"])
+
+
 def test_a_disc_becomes_progressive_in_square_pixels(convert, old):
     facts = probe(path := convert(old["vob"], "mp4", name="a.vob").files[0][0])
     assert (facts["video"]["width"], facts["video"]["field_order"]) == (84, "progressive")
@@ -126,7 +134,7 @@ def test_a_radio_may_change_its_sample_rate(convert, old, tmp_path):
 def test_protected_and_incomplete_files_are_told_apart(convert, old):
     scrambled = bytearray(old["ts"])
     scrambled[3::188] = bytes(flags | 0x80 for flags in scrambled[3::188])
-    for content in bytes(scrambled), old["wmv"].replace(CODEC_LIST, DRM_OBJECT):
+    for content in bytes(scrambled), *(old["wma"].replace(CODEC_LIST, each) for each in DRM_OBJECTS):
         with pytest.raises(RequestError, match="copy-protected"):
             convert(content, "mp4", name="a")
     for name in "wmv", "flv", "aiff", "3gp":

@@ -19,7 +19,7 @@ PATCHED = re.compile(rb"error while decoding MB|concealing \d+ DC")
 
 
 def command(arguments: list[str]) -> list[str]:
-    wanted = "-of", "json=compact=1", "-show_format", "-show_streams"
+    wanted = "-of", "json=compact=1", "-show_format", "-show_streams", "-show_programs"
     return ["ffprobe", "-v", "warning", *wanted, "-o", programs.REPORT, *arguments]
 
 

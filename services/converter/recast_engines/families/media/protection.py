@@ -14,6 +14,8 @@ SCRAMBLED = {
     "mpegts": re.compile(rb"(?:G..[\x90-\xbf\xd0-\xff](?:.{184}|.{188})){7}G", re.DOTALL),
     # A DVD's sector of video, with the same bits.
     "mpeg": re.compile(rb"\0\0\x01\xba[\x44-\x7f].{9}\0\0\x01\xe0..[\x90-\xbf]", re.DOTALL),
+    # The id of PlayReady's header, which ffmpeg does not know.
+    "asf": re.compile(re.escape(bytes.fromhex("7990049a40988642ab92e65be0885f95"))),
     "flv": re.compile(rb"\|AdditionalHeader.{1,16}Encryption", re.DOTALL),
 }
 

@@ -162,7 +162,7 @@ def kept_subtitles(source: Source, target: Target, task: Task, *, has_video: boo
     """Warns of every other track. Who asks for sound alone has chosen to lose the video and its subtitles."""
     texts, unreadable = subtitles.read(source, task) if has_video else ([], 0)
     # A track in no known codec is the same sound again, as phones add for spatial audio.
-    dropped = {"audio": sum(bool(track.codec) for track in source.sounds) - 1}
+    dropped = {"audio": sum(bool(track.codec) for track in source.sounds) - bool(source.sound)}
     if has_video:
         dropped |= {"video": len(source.videos) - 1, "subtitle": unreadable}
     if counts := [f"{count} {kind}" for kind, count in dropped.items() if count > 0]:

@@ -43,7 +43,8 @@ class Source:
         found, log = probing.probe_source(task)
         if self.demuxer == "mpeg":  # they are listed as they turn up, but a DVD's main track has the first id
             found["streams"].sort(key=lambda facts: int(facts.get("id", "0"), 16))
-        self._describe([Stream(facts) for facts in found["streams"]], task)
+        programmes = [{facts["index"] for facts in each["streams"]} for each in found.get("programs", [])]
+        self._describe([Stream(facts) for facts in found["streams"]], programmes, task)
         self._runs = self._join_pieces(task) if self.demuxer in demuxers.JOINABLE else []
         self.is_joined = self.path != task.source
 
@@ -121,7 +122,7 @@ class Source:
                 break
         video.is_measured = True
 
-    def _describe(self, streams: list[Stream], task: Task) -> None:
+    def _describe(self, streams: list[Stream], programmes: list[set[int]], task: Task) -> None:
         if any(stream.facts.get("codec_tag_string") in protection.ENCRYPTED_TAGS for stream in streams):
             raise protection.refusal()
         pictures = [Video(stream.facts) for stream in streams if stream.kind == "video"]
@@ -130,7 +131,10 @@ class Source:
         if self.videos and self.demuxer in demuxers.BROADCAST:  # it lists tracks of which it holds nothing
             self.sounds = [sound for sound in self.sounds if sound.is_readable or not sound.codec]
         self.subtitles = [stream for stream in streams if stream.kind == "subtitle"]
-        self.video, self.sound = _main(self.videos), _main(self.sounds)
+        self.video = _main(self.videos)
+        # A tuner records several programmes at once, and each has its own sound.
+        ours = next((each for each in programmes if self.video and self.video.facts["index"] in each), None)
+        self.sound = _main([sound for sound in self.sounds if not ours or sound.facts["index"] in ours])
         covers = [picture for picture in pictures if picture.is_cover and picture.pixels]
         self.cover = max(covers, key=lambda cover: "front" in cover.tags.get("comment", ""), default=None)
         if not (self.video or self.sound):
@@ -203,4 +207,4 @@ def needed(stream: Kind | None, what: str, format: str, task: Task) -> Kind:
 
 def _main(streams: list[Kind]) -> Kind | None:
     """The one that a player would choose."""
-    return max(streams, key=lambda stream: (stream.is_readable, stream.is_default), default=None)
+    return max(streams, key=lambda each: (each.is_readable, each.is_default, not each.is_aid), default=None)

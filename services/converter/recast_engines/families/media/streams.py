@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 HDR_TRANSFERS = ("smpte2084", "arib-std-b67")
+AIDS = "visual_impaired", "hearing_impaired", "comment"  # tracks that a player takes only if asked
 EDGES = ("left", "right"), ("top", "bottom")
 BLOCK_PIXELS = 16  # a coded frame is padded to whole blocks
 WITH_ALPHA = re.compile(r"yuva|gbrap|ya\d|argb|abgr|rgba|bgra")
@@ -18,6 +19,7 @@ class Stream:
         self.tags = lower_keys(facts.get("tags", {}))
         self.language = self.tags.get("language", "")[:35]
         self.is_default = bool(facts["disposition"]["default"])
+        self.is_aid = any(facts["disposition"].get(role) for role in AIDS)
         self.is_cover = bool(facts["disposition"]["attached_pic"])
         self.trimmed_seconds = 0.0  # that the file holds and no player shows
 
