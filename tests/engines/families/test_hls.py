@@ -70,6 +70,12 @@ def test_every_rendition_spans_the_whole_of_an_uneven_recording(convert, tmp_pat
     assert sound["channels"] == 6 and sound["times"][0] <= 0 and sound["times"][-1] > 2.9
 
 
+def test_a_slide_show_has_no_frames_out_of_order(convert, tmp_path):
+    ffmpeg(frames(seconds=3), "-r 1", H264, source := tmp_path / "a.mp4")
+    [video], _ = inside(convert(source, "hls").files[0][0])
+    assert video["has_b_frames"] == 0
+
+
 def test_the_ladder_suits_the_shape_and_never_enlarges():
     assert ladder.sizes((3840, 2160), None) == [(1920, 1080), (1280, 720), (852, 480), (640, 360)]
     assert ladder.sizes((720, 1280), None) == [(720, 1280), (480, 852), (360, 640)]

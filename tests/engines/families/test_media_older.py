@@ -82,7 +82,7 @@ def test_recordings_that_were_put_end_to_end_become_one(convert, old, tmp_path):
         result = convert(old[name] + (tmp_path / f"b.{name}").read_bytes(), "mp4", name=f"a.{name}")
         facts = probe(result.files[0][0])
         lengths = [result.source_info.seconds, *(float(each["duration"]) for each in facts["streams"])]
-        assert lengths == pytest.approx([4, 4, 4], abs=0.15) and int(facts["video"]["nb_frames"]) >= 100
+        assert lengths == pytest.approx([4, 4, 4], abs=0.15) and int(facts["video"]["nb_frames"]) == 100
     assert convert(old["ogg"] * 2, "wav", name="a.ogg").source_info.seconds == pytest.approx(4, abs=0.1)
     for content in old["ts"] + other.read_bytes(), old["ogg"] + old["opus"]:
         with pytest.raises(RequestError, match="several recordings"):

@@ -11,7 +11,7 @@ SPECIAL = re.compile(r"[=;#\\\n\r]")
 
 def suits(source: Source) -> bool:
     """The command takes the first track of each kind."""
-    are_first = source.video in source.videos[:1] and source.sound in (source.sounds[:1] or [None])
+    are_first = source.video in source.videos[:1] and source.sound is next(iter(source.sounds), None)
     return are_first and source.demuxer in demuxers.SELF_EVIDENT
 
 

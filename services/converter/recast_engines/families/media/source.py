@@ -156,6 +156,11 @@ class Source:
             pieces.check_alike(self.path, task.format, pieces.mpeg_starts(self.path, runs), self._readable)
         if any(run.shift for run in runs):
             self.path = pieces.retimed(self.path, task.format, runs, in_place=self.path != task.source)
+        if self.video and (second := next((run for run in runs if run.begins_a_piece), None)):
+            # A join upsets ffprobe's guess at the frame rate.
+            for facts in probing.streams_within(self.path, task.format, (0, second.places[0])):
+                if facts["index"] == self.video.facts["index"]:
+                    self.video.facts["r_frame_rate"] = facts["r_frame_rate"]
         self.input = ffmpeg.reading(self.path, task.format)
         return runs
 

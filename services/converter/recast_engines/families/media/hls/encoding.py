@@ -16,6 +16,7 @@ SOUND = "audio"
 SEGMENT_SECONDS = 4
 START_SECONDS = 10  # on the segments' clock, which cannot go below 0 for frames that are decoded early
 LONGEST_GAP_SECONDS = 0.2  # that a player bridges by itself
+SLOWEST_WITH_B_FRAMES = 10  # hls.js starts two frames late with them
 KILOBITS_PER_CHANNEL = 64
 SECONDS_PER_SEGMENT = 0.005
 
@@ -59,6 +60,8 @@ def plan(source: Source, target: Target, task: Task) -> Plan:
             most = ladder.ceiling(size, rate)
             arguments += ["-maxrate", f"{most}k", "-bufsize", f"{most * 2}k"]
         arguments += ["-g", str(plan.key_interval), "-sc_threshold", "0"]
+        if rate < SLOWEST_WITH_B_FRAMES:
+            arguments += ["-bf", "0"]
         plan.filters = plan.filters or chain
         plan.rungs[f"{size[1]}p"] = Rung(size, arguments)
         plan.seconds += encoded.seconds + source.seconds / SEGMENT_SECONDS * SECONDS_PER_SEGMENT
