@@ -73,9 +73,10 @@ def check_alike(path: Path, format: str, starts: Sequence[int], main: Sequence[S
     for span in spans[:: -(-len(spans) // MOST_COMPARED)] if len(spans) > 1 else ():
         found = [Stream(facts) for facts in probing.streams_within(path, format, span)]
         for ours in main:
-            theirs = [each for each in found if each.kind == ours.kind and each.is_readable]
-            same = ours.codec, ours.facts.get("id")
-            if theirs and same not in [(each.codec, each.facts.get("id")) for each in theirs]:
+            theirs = [each for each in found if each.kind == ours.kind]
+            # A short piece may hold too little of our track to tell its codec.
+            same = [each for each in theirs if each.facts.get("id") == ours.facts.get("id")]
+            if any(each.is_readable and (not same or each.codec != ours.codec) for each in same or theirs):
                 raise _refusal()
 
 
