@@ -101,6 +101,8 @@ def _write_tables(task: Task, target: Target, store: Store, *, hasty: bool) -> N
     for table in tables:
         _report_hidden(table.sheet, target)
     _writer(target.format).write(task, target, tables)
+    if target is task.targets[-1]:  # freeing the cells takes a while, and the answer need not wait
+        task.afterwards.callback(tables.clear)
 
 
 def _table(task: Task, target: Target, sheet: Sheet, store: Store, hasty: bool) -> Table:
