@@ -20,7 +20,6 @@ SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "gif": {"effort": 4},
     "tiff": {"compression": "deflate"},
 }
-STRIP_ROWS, STRIP_STEP = 8, 128
 
 
 def scale_to_fit(
@@ -34,16 +33,6 @@ def scale_to_fit(
         )
         return side / max(width, height)
     return wanted
-
-
-def best_filter(pixels: bytes | memoryview, width: int, bands: int) -> str:
-    """In a PNG, text packs best as it is, and a photo or a scan as differences. A few strips decide."""
-    row = width * bands
-    strips = b"".join(
-        pixels[start : start + STRIP_ROWS * row] for start in range(0, len(pixels), STRIP_STEP * row)
-    )
-    sample = pyvips.Image.new_from_memory(strips, width, len(strips) // row, bands, "uchar")
-    return min(("none", "sub", "up"), key=lambda name: len(sample.pngsave_buffer(compression=3, filter=name)))
 
 
 def save(image: pyvips.Image, path: Path, quality: int | None = None, **options: Any) -> None:

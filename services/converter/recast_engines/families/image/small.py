@@ -13,7 +13,7 @@ from PIL import Image
 
 from recast_engines.families.image import print_size, turbo_jpeg
 from recast_engines.families.image.plain import Header
-from recast_engines.shared import pictures, resolution
+from recast_engines.shared import pictures, png, resolution
 from recast_engines.task import Target
 
 LEAST_RESAMPLING = 2  # blocks of pixels are averaged first, which is cheap, while this much is left to do
@@ -57,11 +57,11 @@ def write(image: Image.Image, header: Header, shrink: int, size: tuple[int, int]
         data := turbo_jpeg.encode(image, quality or pictures.SAVE_OPTIONS["jpg"]["Q"], dpi)
     ):
         path.write_bytes(data)
-        return
-    pixels, bands = image.tobytes(), len(image.mode)
-    made = pyvips.Image.new_from_memory(pixels, *size, bands, "uchar").copy(interpretation="srgb")
-    options = {"filter": pictures.best_filter(pixels, size[0], bands)} if target.format == "png" else {}
-    pictures.save(resolution.with_dpi(made, dpi), path, quality, **options)
+    elif target.format == "png":
+        png.write(path, size, image.tobytes(), dpi)
+    else:
+        made = pyvips.Image.new_from_memory(image.tobytes(), *size, len(image.mode), "uchar")
+        pictures.save(resolution.with_dpi(made.copy(interpretation="srgb"), dpi), path, quality)
 
 
 def _scaled(image: Image.Image, whole: tuple[int, int], shrink: int, size: tuple[int, int]) -> Image.Image:

@@ -1,16 +1,19 @@
 """A page as a small PNG. A palette halves the size of most.
 
 A grey page loses nothing. Smoothed letters in a few inks have more shades than a palette holds, so shades
-that are at most 3 of 255 apart become one. Areas keep their exact colour, or the page gets no palette.
+that are at most 3 of 255 apart become one, or 7 with many inks. Areas keep their exact colour, or the page
+gets no palette.
 """
 
+from collections.abc import Collection
+from itertools import product
 from pathlib import Path
 from typing import cast
 
 import pyvips
 from PIL import Image
 
-from recast_engines.shared import pictures, resolution
+from recast_engines.shared import pictures, png, resolution
 
 Colour = tuple[int, ...]
 
@@ -18,23 +21,25 @@ MOST_PIXELS = 30_000_000  # for a page's further copies in memory
 MOST_COLOURS = 2048  # before close ones are merged
 PALETTE_COLOURS = 256
 SAMPLE_STEP, AREA_PIXELS, MOST_AREAS = 16, 3, 10
-COMPRESSION = 3  # the next level takes twice as long
 GREYS = bytes(level for level in range(256) for _ in range(3))
 TOP_BITS = bytes(level & 0xFC for level in range(256))  # by which Pillow looks a colour up
+# The steps from a cell of such colours to itself and its neighbours.
+NEAR = [(red << 16) + (green << 8) + blue for red, green, blue in product((-4, 0, 4), repeat=3)]
 
 
 def write(image: pyvips.Image, pixels: memoryview, path: Path) -> None:
     """`pixels` are the image's, in RGB."""
-    if page := _with_palette(pixels, (image.width, image.height)):
-        page.save(path, "PNG", compress_level=COMPRESSION, dpi=resolution.of(image))
+    size, dpi = (image.width, image.height), resolution.of(image)
+    if image.width * image.height > MOST_PIXELS:
+        pictures.save(image, path, compression=5, filter="up")
+    elif indexed := _indexed(pixels, image.width):
+        png.write_indexed(path, size, *indexed, dpi)
     else:
-        pictures.save(image, path, compression=5, filter=pictures.best_filter(pixels, image.width, 3))
+        png.write(path, size, pixels, dpi)
 
 
-def _with_palette(pixels: memoryview, size: tuple[int, int]) -> Image.Image | None:
-    width, height = size
-    if width * height > MOST_PIXELS:
-        return None
+def _indexed(pixels: memoryview, width: int) -> tuple[list[memoryview], bytes] | None:
+    """The rows and the palette."""
     rows, places = _distinct_rows(pixels, width * 3)
     distinct = Image.frombytes("RGB", (width, len(rows)), b"".join(rows))
     if not (counted := cast(list[tuple[int, Colour]] | None, distinct.getcolors(MOST_COLOURS))):
@@ -47,20 +52,18 @@ def _with_palette(pixels: memoryview, size: tuple[int, int]) -> Image.Image | No
         sample = [(rows[upper], rows[lower]) for upper, lower in pairs]
         areas = _area_colours(sample)
         # Of close colours the last wins: an area's, or else the commonest.
-        palette = {_cell(colour): colour for colour in (*colours, *areas)}
-        if len(palette) > PALETTE_COLOURS or not areas <= {*palette.values()}:
+        cells = {_cell(colour): colour for colour in (*colours, *areas)}
+        if not areas <= {*cells.values()} or not (palette := _palette(cells, colours, areas)):
             return None
         coarse = [(row.translate(TOP_BITS), below.translate(TOP_BITS)) for row, below in sample]
         if len(_area_colours(coarse)) > MOST_AREAS:
             return None  # a gradient, which would show bands
-        cells = Image.new("P", (1, 1))
-        cells.putpalette(b"".join(palette))
-        packed = distinct.quantize(palette=cells, dither=Image.Dither.NONE)
-        entries = b"".join(map(bytes, palette.values()))
+        lookup = Image.new("P", (1, 1))
+        lookup.putpalette(b"".join(cell.to_bytes(3) for cell in palette))
+        packed = distinct.quantize(palette=lookup, dither=Image.Dither.NONE)
+        entries = b"".join(bytes(cells[cell]) for cell in palette)
     data = memoryview(packed.tobytes())
-    page = Image.frombuffer("P", size, b"".join(data[at * width : (at + 1) * width] for at in places))
-    page.putpalette(entries)
-    return page
+    return [data[at * width : (at + 1) * width] for at in places], entries
 
 
 def _distinct_rows(pixels: memoryview, length: int) -> tuple[list[bytes], list[int]]:
@@ -73,17 +76,31 @@ def _distinct_rows(pixels: memoryview, length: int) -> tuple[list[bytes], list[i
     return rows, places
 
 
-def _cell(colour: Colour) -> bytes:
-    return bytes(colour).translate(TOP_BITS)
+def _cell(colour: Colour) -> int:
+    return int.from_bytes(bytes(colour).translate(TOP_BITS))
+
+
+def _palette(cells: Collection[int], colours: list[Colour], areas: set[Colour]) -> list[int] | None:
+    """The cells that get an entry, so that every other has one near by. `colours` has the commonest last."""
+    if len(cells) <= PALETTE_COLOURS:
+        return list(cells)
+    commonest = dict.fromkeys(map(_cell, reversed(colours)))
+    # What is close to an area keeps its shade, or a faint line on it would vanish.
+    close = {_cell(colour) + step for colour in areas for step in NEAR}
+    chosen, covered = dict[int, None](), set[int]()
+    for cell in commonest:
+        if cell in close or cell not in covered:
+            chosen[cell] = None
+            covered.update([cell + step for step in NEAR])
+    return list(chosen | commonest)[:PALETTE_COLOURS] if len(chosen) <= PALETTE_COLOURS else None
 
 
 def _area_colours(pairs: list[tuple[bytes, bytes]]) -> set[Colour]:
     """From a sample of pairs of rows, each a little apart."""
-    across = AREA_PIXELS * 3
     found = {
         colour
         for row, below in pairs
         for x in range(0, len(row), SAMPLE_STEP * 3)
-        if (colour := row[x : x + 3]) == below[x : x + 3] == row[x + across : x + across + 3]
+        if (colour := row[x : x + 3]) == below[x : x + 3] and row.startswith(colour * (AREA_PIXELS + 1), x)
     }
     return {*map(tuple, found)}
