@@ -10,7 +10,7 @@ from PIL import Image, ImageChops, ImageCms, ImageOps, ImageSequence, ImageStat
 
 from recast import formats
 from recast.messages.output import Output
-from recast_engines.families.image import plain, small, turbo_jpeg
+from recast_engines.families.image import plain, small, srgb_profile, turbo_jpeg
 from recast_engines.task import Target
 from tests.engines.samples import codes, has_colour, look, names, near, picture, refused, saved
 
@@ -372,6 +372,15 @@ def test_a_small_picture_is_scaled_and_turned_exactly(convert, format, mode, opt
             if "dpi" in options and path.suffix != ".webp" and not orientation:
                 inches = [side / dpi for side, dpi in zip(image.size, options["dpi"], strict=True)]
                 assert made.info["dpi"] == pytest.approx((300 / inches[0], made.height / inches[1]), abs=1)
+
+
+def test_a_profile_is_srgb_by_its_effect_and_not_by_its_name(convert):
+    true = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = true.replace(b"rXYZ", b"----").replace(b"bXYZ", b"rXYZ").replace(b"----", b"bXYZ")
+    assert [srgb_profile.is_one(each) for each in (true, swapped, b"sRGB")] == [True, False, False]
+    for profile, colour in (true, BLUE), (swapped, RED):
+        [[path]] = convert(picture("WEBP", icc_profile=profile), {"format": "png", "width": 20}).files
+        assert near(look(path).getpixel((5, 5)), colour) and "icc_profile" not in look(path).info
 
 
 def test_a_jpeg_is_scaled_with_libjpeg_turbo_or_without(tmp_path, monkeypatch):

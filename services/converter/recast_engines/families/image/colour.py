@@ -4,6 +4,7 @@ import re
 
 import pyvips
 
+from recast_engines.families.image import srgb_profile
 from recast_engines.families.image.tone_mapping import HDR_TRANSFERS, PRIMARIES_2020, PRIMARIES_P3
 from recast_engines.task import Task
 
@@ -16,14 +17,17 @@ PROFILE_SPACE = slice(16, 20)
 PROFILE_CODE_POINTS = re.compile(rb"cicp\0\0\0\0(.)(.)", re.DOTALL)
 
 
-def is_stated(image: pyvips.Image, head: bytes, format: str) -> bool:
-    return bool(image.get_typeof("icc-profile-data")) or any(_code_points(image, head, format))
+def is_srgb(image: pyvips.Image, head: bytes, format: str) -> bool:
+    profile = _profile(image)
+    if any(_code_points(image, head, format)) or PROFILE_CODE_POINTS.search(profile):
+        return False
+    return image.interpretation == "srgb" and (not profile or srgb_profile.is_one(profile))
 
 
 def profiles(image: pyvips.Image, head: bytes, task: Task) -> dict[str, str]:
     """libvips' options that bring the picture into sRGB; none if it is already."""
     to_srgb = {"output_profile": "srgb"}
-    profile = image.get("icc-profile-data") if image.get_typeof("icc-profile-data") else b""
+    profile = _profile(image)
     if image.interpretation == "cmyk" and profile[PROFILE_SPACE] != b"CMYK":
         task.warn("colour_profile_assumed", "The CMYK picture has no profile, so a usual one was assumed.")
     if profile or image.interpretation == "cmyk":
@@ -35,7 +39,7 @@ def profiles(image: pyvips.Image, head: bytes, task: Task) -> dict[str, str]:
 
 def wide_signal(image: pyvips.Image, head: bytes, task: Task) -> tuple[int, int] | None:
     """The primaries and the transfer, if no profile can bring them into sRGB."""
-    profile = image.get("icc-profile-data") if image.get_typeof("icc-profile-data") else b""
+    profile = _profile(image)
     in_profile = PROFILE_CODE_POINTS.search(profile)
     primaries, transfer = _code_points(image, head, task.format)
     if in_profile and transfer not in HDR_TRANSFERS:
@@ -55,6 +59,10 @@ def within_range(image: pyvips.Image) -> pyvips.Image:
     image = image.copy_memory()
     low, high = min(0, image.min()), max(1, image.max())
     return ((image - low) * (65_535 / (high - low))).cast("ushort").copy(interpretation="grey16")
+
+
+def _profile(image: pyvips.Image) -> bytes:
+    return bytes(image.get("icc-profile-data")) if image.get_typeof("icc-profile-data") else b""
 
 
 def _code_points(image: pyvips.Image, head: bytes, format: str) -> tuple[int, int]:

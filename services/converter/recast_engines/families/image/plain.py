@@ -1,4 +1,4 @@
-"""The header of a plain picture: one with 8 bits of red, green and blue, that says no more of its colours."""
+"""The header of a plain picture: one in sRGB, with 8 bits a channel."""
 
 import struct
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Header(NamedTuple):
 
 
 def of(image: pyvips.Image, head: bytes, format: str, orientation: int) -> Header | None:
-    if (image.interpretation, image.format) != ("srgb", "uchar") or colour.is_stated(image, head, format):
+    if image.format != "uchar" or not colour.is_srgb(image, head, format):
         return None
     dpi = print_size.stated_dpi(image, format)
     return Header((image.width, image.height), image.bands > 3, orientation, dpi)
