@@ -36,7 +36,7 @@ from recast_engines.meter import Meter
 from recast_engines.parts import DETECTION, Finder, Part, as_named
 from recast_engines.pieces import Workshop
 from recast_engines.sliced_steps import NONE_DONE, Done, Sliced, SlicedStep, moved
-from recast_engines.slices import Slicing
+from recast_engines.slices import Ranges, Slicing
 from recast_engines.steps import Finished, Run, Steps
 from recast_engines.task import MEGA, limit_exceeded
 from recast_engines.whole_container import WholeContainer
@@ -257,11 +257,12 @@ class Engines:
         input: Path,
         into: Path,
         *,
+        absent: Ranges = (),
         password: str | None = None,
         seconds: float = math.inf,
         stop: threading.Event | None = None,
     ) -> None:
-        """Write the slice's file at `into`. It raises as `convert` does."""
+        """Write the slice's file at `into`. `input` lacks what is `absent`. It raises as `convert` does."""
         deadline = time.monotonic() + seconds
         with self._turn, lack_of_space_explained(self._folders.parent), self._folders.request() as folder:
             memory = self._memory_guard([input], folder, refuse_heavy=False)
@@ -269,7 +270,7 @@ class Engines:
                 password=password, deadline=deadline, refuse_heavy=False, stop=stop, memory=memory
             )
             self._workers.retire_worn()
-            assignment = step.assignment(self._admit(input, memory), what)
+            assignment = step.assignment(self._admit(input, memory), what, absent)
             shutil.move(str(self._workers.run(step.engine, assignment, constraints).slice_file), into)
 
     def _admit(self, path: Path, memory: MemoryGuard | None) -> Path:

@@ -11,7 +11,7 @@ from recast.messages.output import Output
 from recast.messages.result import Facts
 from recast.messages.warnings import ConversionWarning
 from recast_engines.isolation.assignments import Answer, Assignment, Made, Order
-from recast_engines.slices import Slice
+from recast_engines.slices import Ranges, Slice
 from recast_engines.task import InputFile
 
 
@@ -41,8 +41,8 @@ class SlicedStep(Record):
             extras=list(file.extras),
         )
 
-    def assignment(self, input: Path, what: str) -> Assignment:
-        file = InputFile(input, self.format, self.stem, self.converted, extras=self.extras)
+    def assignment(self, input: Path, what: str, absent: Ranges) -> Assignment:
+        file = InputFile(input, self.format, self.stem, self.converted, extras=self.extras, absent=absent)
         orders = [Order(Output.model_construct(**options), *rest) for options, *rest in self.orders]  # type: ignore[arg-type]
         return Assignment([file], orders, self.extra, slice=what)
 
@@ -52,6 +52,10 @@ class Cut(NamedTuple):
     input: Path | None  # None for the source
     unit: str
     slices: Sequence[Slice]
+
+    @property
+    def common(self) -> Ranges:
+        return [span for each in self.slices for span in each.common]
 
 
 class EarlierStep(Record):

@@ -9,12 +9,14 @@
    in order. It uses them in place of the long work, and writes, checks and says all that it would have.
    `task.offer` then does nothing.
 
-A `RequestError` from a slice fails the request. If it may be about one output, as a limit may, the step is
-done whole instead. Only engines read a `what` or a slice's file.
+A slice that fails on a part of its input is done again on all of it. So one that would read a byte which is
+`absent` from its `InputFile` only has to raise. Otherwise a `RequestError` from a slice fails the request. If
+it may be about one output, as a limit may, the step is done whole instead.
+Only engines read a `what` or a slice's file.
 Only the steps of a lone file are sliced, never those of a bundle or a folder.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from recast.errors import RecastError
@@ -22,14 +24,19 @@ from recast.errors import RecastError
 LONGEST_SECONDS = 45  # a wave ends only between slices, and a task that is killed repeats one
 SLICES_PER_TASK = 5  # so that the tasks end at about the same time
 
+Ranges = Sequence[tuple[int, int]]  # of bytes, each from a start up to an end
+
 
 class Slice(NamedTuple):
     what: str  # in the engine's own words, such as JSON; at most about 100 KB
     units: int  # how much it adds to the progress
     seconds: float  # a forecast, as for `task.expect`
-    # The bytes of the input that it needs, each from a start up to an end; none means all of them.
+    # The bytes of the input that it needs; none means all of them.
     # The file then has its true size, and any other byte may read as zero.
-    ranges: Sequence[tuple[int, int]] = ()
+    ranges: Ranges = ()
+    # Further bytes that every slice of the step needs, so only one has to name them. They may be scattered
+    # all over the input, since they are stored together.
+    common: Ranges = ()
 
 
 class Slicing(NamedTuple):
@@ -37,6 +44,7 @@ class Slicing(NamedTuple):
 
     least_seconds: float  # of work that could be shared, for slicing to pay
     tasks: int  # how many may share it
+    size: float = 1  # each has this many times the cores of this machine
 
     def seconds_each(self, seconds: float) -> float:
         even = seconds / (self.tasks * SLICES_PER_TASK)
@@ -50,3 +58,20 @@ class Offered(RecastError):
         super().__init__(unit)
         self.unit = unit
         self.slices = slices
+
+
+def united(ranges: Iterable[tuple[int, int]], gap: int = 1) -> Ranges:
+    """In order, and as one wherever they are less than `gap` apart."""
+    runs: list[tuple[int, int]] = []
+    for start, end in sorted(each for each in ranges if each[0] < each[1]):
+        if runs and start - runs[-1][1] < gap:
+            start, earlier_end = runs.pop()
+            end = max(end, earlier_end)
+        runs.append((start, end))
+    return runs
+
+
+def all_but(ranges: Iterable[tuple[int, int]], size: int) -> Ranges:
+    """The rest of a file of that size."""
+    edges = [0, *(min(edge, size) for each in united(ranges) for edge in each), size]
+    return united(zip(edges[::2], edges[1::2], strict=True))

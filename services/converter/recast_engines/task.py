@@ -35,7 +35,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 from recast.errors import ErrorCode, RequestError
 from recast_engines.counting import Count
 from recast_engines.interruptions import StepNeeded, TooHeavy
-from recast_engines.slices import Offered, Slice, Slicing
+from recast_engines.slices import Offered, Ranges, Slice, Slicing
 
 if TYPE_CHECKING:
     from recast.messages.limits import Limits
@@ -96,6 +96,7 @@ class InputFile(NamedTuple):
     sound_pages: int = 0  # how many it has, if a survey found that a join can take it as it is
     contents: Sequence[Content] = ()  # of a container, when its own page is made
     origins: Sequence[Origin] = ()  # of a join's input, and of all that comes of the join
+    absent: Ranges = ()  # of a slice's input: the bytes that were not fetched, in order
 
 
 @dataclass(kw_only=True)

@@ -16,7 +16,7 @@ from recast_engines.isolation.assignments import Answer, Assignment, Constraints
 from recast_engines.isolation.folders import Folders
 from recast_engines.isolation.process import WorkerProcess
 from recast_engines.shared.hidden.rule import Hidden
-from recast_engines.slices import Offered, Slice
+from recast_engines.slices import Offered, Ranges, Slice
 from recast_engines.task import InputRefused
 
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -113,6 +113,10 @@ def _storable(name: object) -> str:
     return shortened(" ".join(UNPRINTABLE.sub(" ", str(name)).split()), NAME_BYTES)
 
 
+def _ranges(said: list[list[Any]]) -> Ranges:
+    return [(int(start), int(end)) for start, end in said]
+
+
 def _refusal(reply: dict[str, Any], assignment: Assignment) -> RecastError:
     if "unconfirmed" in reply and assignment.presumed:
         return Unconfirmed()
@@ -120,8 +124,8 @@ def _refusal(reply: dict[str, Any], assignment: Assignment) -> RecastError:
         return StepNeeded(str(reply["needs"]), list(map(int, reply["targets"])))
     if "offered" in reply and assignment.slicing:
         slices = [
-            Slice(str(what), int(units), float(seconds), [(int(start), int(end)) for start, end in ranges])
-            for what, units, seconds, ranges in reply["slices"]
+            Slice(str(what), int(units), float(seconds), _ranges(ranges), _ranges(common))
+            for what, units, seconds, ranges, common in reply["slices"]
         ]
         return Offered({"pages": "pages", "seconds": "seconds"}[reply["offered"]], slices)
     if "heavy" in reply:
