@@ -1,16 +1,20 @@
 """Pages that are done in slices come out as they do when done whole."""
 
 import hashlib
+import os
 
 import pytest
+from PIL import Image
 
+from recast.errors import RequestError
 from recast.messages.output import Output
 from recast_engines.isolation.workers import Workers
-from recast_engines.slices import Slicing
+from recast_engines.sliced_steps import Sliced
+from recast_engines.slices import Slicing, all_but
 from tests.engines.families.test_ocr import TEXTS, WHOLE_PAGE, scan, scanned, stored
 from tests.engines.pdfs import build, packed, words
 from tests.engines.samples import page_texts
-from tests.support.slices import convert_in_slices, tiff_of_lines
+from tests.support.slices import convert_in_slices, tiff_of_lines, without
 
 
 def told(conversion):
@@ -55,7 +59,9 @@ def test_a_locked_scan_is_read_and_drawn_in_slices(engines, tmp_path):
 
 
 def test_the_join_of_a_tiff_takes_no_step_again_and_keeps_the_warnings(engines, tmp_path, monkeypatch):
-    source = tiff_of_lines(tmp_path / "scan.tiff", [TEXTS["eng"], "\N{BLACK CIRCLE}", "The garden is closed"])
+    """The second page begins a slice, and only the first shows that it is in German."""
+    lines = [TEXTS["deu"], "Tür 12", TEXTS["eng"], "\N{BLACK CIRCLE}"]
+    source = tiff_of_lines(tmp_path / "scan.tiff", lines)
     asked, run = [], Workers.run
 
     def noting(self, engine, *others, **named):
@@ -66,10 +72,40 @@ def test_the_join_of_a_tiff_takes_no_step_again_and_keeps_the_warnings(engines, 
 
     joined, cuts = compared(engines, source, [{"format": "txt"}, {"format": "md"}], tmp_path)
 
-    assert cuts == [("ocr", 3)]
+    assert cuts == [("ocr", 4)]
     assert asked.count("image") == 2, "once for the whole conversion, and once before the cut"
-    assert "garden" in joined.files[1][0].read_text()
+    assert joined.files[0][0].read_text().split() == " ".join(lines[:3]).split()
     assert "no_text_found" in [warning.code for warning in joined.warnings]
+
+
+@pytest.mark.parametrize("output", [{"format": "png", "dpi": 10}, {"format": "pdf", "ocr": True}])
+def test_a_slice_needs_only_its_own_pictures_and_fails_without_them(engines, tmp_path, output):
+    faint = (
+        Image.frombytes("L", (200, 200), os.urandom(40_000)).point(lambda n: n // 16) for _ in "ABCDEFGH"
+    )
+    pictures = dict(zip("ABCDEFGH", map(stored, faint), strict=True))
+    pages = [
+        (WHOLE_PAGE.replace("/S", f"/{name}"), "/CropBox[0 0 99 99]/Annots[<</Subtype/Link/Dest[@p8/Fit]>>]")
+        for name in pictures
+    ]
+    (source := tmp_path / "scan.pdf").write_bytes(packed(scanned(pages, **pictures), "secret"))
+    given, size = {"password": "secret"}, source.stat().st_size
+    with pytest.raises(Sliced) as raised:
+        engines.convert(source, [Output(**output)], tmp_path, name="a.pdf", slicing=Slicing(0, 1), **given)
+    [cut] = raised.value.cuts
+    first = cut.slices[0]  # enough pages for several processes to draw them
+
+    def made(ranges):
+        absent = all_but([*ranges, *cut.common], size)
+        input = without(absent, source, tmp_path / "input")
+        engines.do_slice(cut.step, first.what, input, tmp_path / "slice", absent=absent, **given)
+
+    assert first.units == len(first.ranges) == 4
+    assert sum(end - start for start, end in [*first.ranges, *cut.common]) < size * 0.6
+    made(first.ranges)
+    *others, (start, end) = first.ranges
+    with pytest.raises(RequestError):
+        made([*others, (start, start + 2000), (start + 2001, end)])
 
 
 @pytest.mark.parametrize(("pages", "least_seconds"), [(3, 1), (1, 0)])

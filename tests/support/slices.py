@@ -5,7 +5,7 @@ import pyvips
 from PIL import Image
 
 from recast_engines.sliced_steps import EarlierStep, Sliced, SlicedStep
-from recast_engines.slices import Slicing
+from recast_engines.slices import Slicing, all_but
 
 
 def convert_in_slices(engines, source, outputs, into, *, tasks=2, password=None):
@@ -22,8 +22,9 @@ def convert_in_slices(engines, source, outputs, into, *, tasks=2, password=None)
         step, whole = SlicedStep.model_validate_json(cut.step.model_dump_json()), cut.input or source
         for number, each in enumerate(cut.slices):
             file = into / f"{step.key}-{number}"
-            input = _only(each.ranges, whole, file.with_suffix(".in")) if each.ranges else whole
-            engines.do_slice(step, each.what, input, file, password=password)
+            absent = all_but([*each.ranges, *cut.common], whole.stat().st_size) if each.ranges else ()
+            input = without(absent, whole, file.with_suffix(".in"))
+            engines.do_slice(step, each.what, input, file, absent=absent, password=password)
             done.setdefault(step.key, []).append((each.what, file))
     return engines.convert(source, outputs, into / "outputs", done=done, **given), raised.value.cuts
 
@@ -39,10 +40,9 @@ def tiff_of_lines(path, lines):
     return path
 
 
-def _only(ranges, whole, path):
-    content = whole.read_bytes()
-    sparse = bytearray(len(content))
-    for start, end in ranges:
-        sparse[start:end] = content[start:end]
+def without(absent, whole, path):
+    sparse = bytearray(whole.read_bytes())
+    for start, end in absent:
+        sparse[start:end] = bytes(end - start)
     path.write_bytes(sparse)
     return path

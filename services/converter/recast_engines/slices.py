@@ -73,5 +73,5 @@ def united(ranges: Iterable[tuple[int, int]], gap: int = 1) -> Ranges:
 
 def all_but(ranges: Iterable[tuple[int, int]], size: int) -> Ranges:
     """The rest of a file of that size."""
-    edges = [0, *(min(edge, size) for each in united(ranges) for edge in each), size]
+    edges = [0, *(min(max(edge, 0), size) for each in united(ranges) for edge in each), size]
     return united(zip(edges[::2], edges[1::2], strict=True))

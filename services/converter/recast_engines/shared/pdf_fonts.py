@@ -1,6 +1,6 @@
 """Embedding a TrueType font as PDF/A requires, with the text that each of its two-byte codes stands for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import pikepdf
 from pikepdf import Dictionary, Name
@@ -21,13 +21,13 @@ def embed(
     pdf: pikepdf.Pdf,
     name: str,
     program: bytes,
-    meanings: Sequence[str],
+    meanings: Mapping[int, str],
     *,
     box: list[int],
     heights: tuple[int, int],
     **of_glyphs: Node,
 ) -> pikepdf.Object:
-    """`meanings` begins with code 1. `of_glyphs` are the entries that give each code a glyph and a width."""
+    """`meanings` is by code. `of_glyphs` are the entries that give each code a glyph and a width."""
     descriptor = Dictionary(
         Type=Name.FontDescriptor,
         FontName=Name(f"/{name}"),
@@ -60,7 +60,7 @@ def embed(
     )
 
 
-def _unicode_map(meanings: Sequence[str]) -> str:
-    entries = [f"<{code:04X}> <{each.encode('utf-16-be').hex()}>" for code, each in enumerate(meanings, 1)]
+def _unicode_map(meanings: Mapping[int, str]) -> str:
+    entries = [f"<{code:04X}> <{each.encode('utf-16-be').hex()}>" for code, each in meanings.items()]
     sections = (entries[start : start + MAP_ENTRIES] for start in range(0, len(entries), MAP_ENTRIES))
     return MAP.format("\n".join("\n".join([f"{len(s)} beginbfchar", *s, "endbfchar"]) for s in sections))

@@ -53,7 +53,7 @@ class Font:
             pdf,
             name,
             program.getvalue(),
-            [shape.text for shape in self._codes],
+            {code: shape.text for code, shape in enumerate(self._codes, 1)},
             box=[head.xMin, head.yMin, head.xMax, head.yMax],
             heights=(ASCENT, DESCENT),
             CIDToGIDMap=Name.Identity,

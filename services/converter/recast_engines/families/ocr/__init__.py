@@ -10,21 +10,22 @@ found         what was read, as a slice of the pages hands it on
 import os
 import shutil
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple, cast
 
 import pypdfium2
+from PIL.Image import Image
 
-from recast_engines.families.ocr import found, languages, layer, tesseract
+from recast_engines.families.ocr import found, languages, layer, pictures, tesseract
 from recast_engines.families.ocr.drawing import Pages, Scan
-from recast_engines.families.ocr.font import Font
-from recast_engines.families.ocr.reading import Reader, Reading, Way
-from recast_engines.families.pdf import damage, views
+from recast_engines.families.ocr.found import Found
+from recast_engines.families.ocr.lines import solid_letters
+from recast_engines.families.ocr.reading import Reader, Way
+from recast_engines.families.pdf import damage, partial, views
 from recast_engines.families.pdf.source import Source
 from recast_engines.shared import page_slices, pages
 from recast_engines.shared.pdf_objects import save
@@ -34,6 +35,7 @@ from recast_engines.task import Target, Task, corrupt
 SECONDS_PER_MEGAPIXEL = 0.7  # on one core, for a page full of print
 SECONDS_TO_LOOK = 0.02  # at a page, to see whether it needs reading
 SAMPLED_PAGES = 2  # at most, for the way in which slices begin to read
+TELLING_LETTERS = 200  # show a page's language and which way is up, whichever way it is tried first
 READER_MEGABYTES, MEGABYTES_PER_MEGAPIXEL = 150, 25
 
 
@@ -41,7 +43,7 @@ class Work(NamedTuple):
     target: Target
     numbers: list[int]
     pages: Pages
-    scans: list[Scan]
+    scans: list[Scan]  # none in a join
 
 
 def convert(task: Task) -> None:
@@ -53,22 +55,21 @@ def convert(task: Task) -> None:
         damage.check(task, encrypted=original.encrypted, whole=whole)
         task.progress.begin("pages", [len(work.scans) for work in works])
         for work in works:
-            font = Font()
-            if task.slices:
-                files = page_slices.files(task, work.target)
-                read: Iterable[found.Found] = (page for file in files for page in found.read(file, font))
-            else:
-                read = _found(work, readers, _usual_way(work), font, task)
-            _write(source, work, _layers(work, read, task), font, task)
+            done = list(page_slices.done(task, work.target))
+            sliced = (page for _, file in done for page in found.read(file))
+            read = sliced if done else task.progress.each(_read(work, readers, _usual_way(work)))
+            count = len(work.scans) + sum(len(numbers) for numbers, _ in done)
+            _write(source, work, _layers(work, _in_turn(work, read, task), count, task), task)
     except pypdfium2.PdfiumError as error:
         raise corrupt("pdf") from error
 
 
 def do_slice(task: Task) -> None:
-    target, numbers, way = page_slices.asked(task)
+    target, numbers, way = page_slices.asked(task, task.slice)
     try:
-        work, font = _plan(views.open_input(task)[1], target, task, numbers), Font()
-        found.write(_found(work, _probe([work], task), Way(*way), font, task), font, task.slice_file)
+        with partial.nothing_missed():
+            work = _plan(views.open_input(task)[1], target, task, numbers)
+            found.write(filter(None, _read(work, _probe([work], task), Way(*way))), task.slice_file)
     except pypdfium2.PdfiumError as error:
         raise corrupt("pdf") from error
 
@@ -83,7 +84,7 @@ def _plan(source: Source, target: Target, task: Task, only: Sequence[int] = ()) 
         as_picture = SimpleNamespace(format="png", hidden=target.options.hidden)
         source = views.for_target(source, numbers, replace(target, options=cast(Any, as_picture)))
     shown = Pages(source)
-    scans = [scan for number in numbers if (scan := shown.scan(number))]
+    scans = [] if task.slices else [scan for number in numbers if (scan := shown.scan(number))]
     if scans or target.options.language:
         languages.check(target.options.language or languages.ENGLISH)
     return Work(target, numbers, shown, scans)
@@ -99,38 +100,83 @@ def _probe(works: list[Work], task: Task) -> int:
     room = min(task.limits.memory_megabytes, task.spare_megabytes) * 0.6
     readers = max(1, min(len(os.sched_getaffinity(0)), len(scans), int(room // each)))
     seconds = sum(scan.megapixels for scan in scans) * SECONDS_PER_MEGAPIXEL / readers
-    task.offer(
-        "pages", seconds, lambda each: [one for work in works for one in _cut(work, readers, each, task)]
-    )
+    task.offer("pages", seconds, lambda _: _cut([work for work in works if work.scans], readers, task))
     task.expect(seconds=seconds, megabytes=readers * each + stored * 4)
     return readers
 
 
-def _cut(work: Work, readers: int, each: float, task: Task) -> list[Slice]:
-    """A slice has no page before it to tell its language and which way is up, so a sample does."""
-    seconds = {scan.number: scan.megapixels * SECONDS_PER_MEGAPIXEL / readers for scan in work.scans}
-    usual, sample = _usual_way(work), work.scans[len(work.scans) // 2 :][:SAMPLED_PAGES]
-    task.extend_budget(sum(scan.megapixels for scan in sample) * SECONDS_PER_MEGAPIXEL)
-    readings = (reading for scan in sample for _, reading in _readings(work._replace(scans=[scan]), 1, usual))
-    way = next((reading.way for reading in readings if reading and reading.lines), usual)
-    first = page_slices.cut(seconds, each, task, work.target, usual)[:1]  # as when it is read whole
-    return first + page_slices.cut(seconds, each, task, work.target, way)[1:]
+def _cut(works: list[Work], readers: int, task: Task) -> list[Slice]:
+    from recast_engines.families.pdf import byte_ranges
+
+    cuts = []
+    for work in works:
+        seconds = {scan.number: scan.megapixels * SECONDS_PER_MEGAPIXEL / readers for scan in work.scans}
+        slices = page_slices.cut(
+            seconds, task, work.target, side_by_side=readers, hint=_likely_way(work, task)
+        )
+        cuts.append((slices, work.pages.source))
+    return byte_ranges.added(cuts, task)
 
 
 def _usual_way(work: Work) -> Way:
     return Way(work.target.options.language or languages.ENGLISH)
 
 
-def _found(work: Work, readers: int, way: Way, font: Font, task: Task) -> Iterator[found.Found]:
-    for scan, reading in task.progress.each(_readings(work, readers, way)):
-        if reading:
-            text = (
-                layer.make(reading, scan, font, for_others=not work.target.interim) if reading.lines else None
-            )
-            yield found.Found(scan.number, text, reading.doubtful)
+def _likely_way(work: Work, task: Task) -> Way:
+    """It spares each slice from reading its first pages twice. All tasks wait for it, so a part must do."""
+    for scan in work.scans[len(work.scans) // 2 :][:SAMPLED_PAGES]:
+        task.extend_budget(scan.megapixels * SECONDS_PER_MEGAPIXEL)
+        reading = _reader(work, scan, pictures.excerpt).read(_usual_way(work))
+        if reading and reading.lines:
+            return reading.way
+    return _usual_way(work)
 
 
-def _layers(work: Work, read: Iterable[found.Found], task: Task) -> dict[int, layer.Layer]:
+def _reader(work: Work, scan: Scan, part: Callable[[Image], Image] = lambda page: page) -> Reader:
+    detect = not work.target.options.language
+    return Reader(lambda zoom: part(work.pages.draw(scan, zoom)), scan.most_zoom, detect=detect)
+
+
+def _read_page(work: Work, scan: Scan, way: Way) -> Found | None:
+    """None for a blank page."""
+    if not (reading := _reader(work, scan).read(way)):
+        return None
+    text = layer.make(reading, scan, for_others=not work.target.interim) if reading.lines else None
+    guess = way if solid_letters(reading.lines) < TELLING_LETTERS else None
+    return Found(scan.number, text, reading.doubtful, reading.way, guess)
+
+
+def _read(work: Work, readers: int, way: Way) -> Iterator[Found | None]:
+    """In order. Each page is first tried in the way of the latest that has been handed on."""
+    tesseract.pool.readers = readers
+    waiting, begun = deque(work.scans), deque[Future[Found | None]]()
+    ahead = readers  # at first no more, since the way is not known yet
+    with ThreadPoolExecutor(readers) as threads:
+        while waiting or begun:
+            while waiting and len(begun) < ahead:
+                begun.append(threads.submit(_read_page, work, waiting.popleft(), way))
+            if (page := begun.popleft().result()) and page.layer:
+                way = page.way
+            ahead = readers * 2
+            yield page
+
+
+def _in_turn(work: Work, read: Iterable[Found | None], task: Task) -> Iterator[Found]:
+    """As if one reader had read them all, however many cores or slices did.
+
+    A page with few words relies on the way of the page before it, so it is read again if it began in another.
+    """
+    way = _usual_way(work)
+    for page in filter(None, read):
+        if page.guess not in (None, way) and (scan := work.pages.scan(page.number)):
+            task.extend_budget(scan.megapixels * SECONDS_PER_MEGAPIXEL)
+            page = _read_page(work, scan, way) or page
+        if page.layer:
+            way = page.way
+        yield page
+
+
+def _layers(work: Work, read: Iterable[Found], scans: int, task: Task) -> dict[int, layer.Layer]:
     layers, doubtful, empty = {}, [], []
     for page in read:
         work.target.ocr_pages.append(page.number)
@@ -140,7 +186,7 @@ def _layers(work: Work, read: Iterable[found.Found], task: Task) -> dict[int, la
             empty.append(page.number)
         if page.doubtful:
             doubtful.append(page.number)
-    if not layers and len(work.scans) == len(work.numbers):
+    if not layers and scans == len(work.numbers):
         empty = work.numbers  # blank pages are worth a word only if there is nothing else
     if doubtful:
         advice = "check the text, and try a sharper scan or `language`"
@@ -150,32 +196,13 @@ def _layers(work: Work, read: Iterable[found.Found], task: Task) -> dict[int, la
     return layers
 
 
-def _readings(work: Work, readers: int, way: Way) -> Iterator[tuple[Scan, Reading | None]]:
-    """In order. Each page is first tried in the way of the latest that has been handed on."""
-    named = work.target.options.language
-    tesseract.pool.readers = readers
-    waiting, begun = deque(work.scans), deque[tuple[Scan, Future[Reading | None]]]()
-    ahead = readers  # at first no more, since the way is not known yet
-    with ThreadPoolExecutor(readers) as threads:
-        while waiting or begun:
-            while waiting and len(begun) < ahead:
-                scan = waiting.popleft()
-                reader = Reader(partial(work.pages.draw, scan), scan.most_zoom, detect=not named)
-                begun.append((scan, threads.submit(reader.read, way)))
-            scan, future = begun.popleft()
-            if (reading := future.result()) and reading.lines:
-                way = reading.way
-            ahead = readers * 2
-            yield scan, reading
-
-
 def _named(numbers: list[int], target: Target) -> str:
     held = pages.spans(target.held_pages)
     runs = pages.united((original := pages.original(number, held), original) for number in numbers)
     return f"page{'s' if len(numbers) > 1 else ''} {pages.spell(runs)}"
 
 
-def _write(source: Source, work: Work, layers: dict[int, layer.Layer], font: Font, task: Task) -> None:
+def _write(source: Source, work: Work, layers: dict[int, layer.Layer], task: Task) -> None:
     path, whole = work.target.new_file(pages=len(work.numbers)), len(work.numbers) == len(source.document)
     if whole and not layers:
         shutil.copyfile(task.source, path)
@@ -184,7 +211,7 @@ def _write(source: Source, work: Work, layers: dict[int, layer.Layer], font: Fon
         task = replace(task, warnings={})
     with source.objects() as pdf:
         if layers:
-            layer.add(pdf, layers, font)
+            layer.add(pdf, layers)
         if whole:
             save(pdf, path, pack=False)
             source.warn_if_signed(task)

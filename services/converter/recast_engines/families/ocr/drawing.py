@@ -46,12 +46,12 @@ class Pages:
     """PDFium serves one thread at a time."""
 
     def __init__(self, source: Source) -> None:
-        self._source, self._lock = source, threading.Lock()
+        self.source, self._lock = source, threading.Lock()
 
     def scan(self, number: int) -> Scan | None:
         """None if the page has its text."""
-        with self._source.page(number) as page:
-            HiddenText(page, layered=self._source.layered, masks=self._source.may_have_masks)
+        with self._lock, self.source.page(number) as page:
+            HiddenText(page, layered=self.source.layered, masks=self.source.may_have_masks)
             with closing(page.get_textpage()) as text:
                 characters = len("".join(text.get_text_range().split()))
             if not scans.needs_ocr(page, characters):
@@ -64,7 +64,7 @@ class Pages:
 
     def draw(self, scan: Scan, zoom: float) -> Image.Image:
         size = max(1, round(scan.width * zoom)), max(1, round(scan.height * zoom))
-        with self._lock, self._source.page(scan.number) as page, ExitStack() as opened:
+        with self._lock, self.source.page(scan.number) as page, ExitStack() as opened:
             things, written, others = scans.things(page), list[Handle](), list[Handle]()
             for index in range(raw.FPDFPage_GetAnnotCount(page)):
                 opened.callback(raw.FPDFPage_CloseAnnot, annotation := raw.FPDFPage_GetAnnot(page, index))

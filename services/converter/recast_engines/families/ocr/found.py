@@ -1,16 +1,13 @@
 """What was read on pages, and the file in which a slice hands that to the join."""
 
 import json
-import re
-import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from recast_engines.families.ocr.font import Font
 from recast_engines.families.ocr.layer import Layer
-
-ENCODED = re.compile(r"(?<=<)[0-9A-F]*(?=> Tj)")
+from recast_engines.families.ocr.reading import Way
 
 
 class Found(NamedTuple):
@@ -19,23 +16,19 @@ class Found(NamedTuple):
     number: int
     layer: Layer | None  # None if it has no text that can be read
     doubtful: bool
+    way: Way  # in which it was read
+    guess: Way | None  # the one that was tried first, if the page has too few words to be sure to correct it
 
 
-def write(pages: Iterable[Found], font: Font, path: Path) -> None:
+def write(pages: Iterable[Found], path: Path) -> None:
     rows = [
-        (number, layer and (zlib.decompress(layer.packed).decode(), layer.turn), doubtful)
-        for number, layer, doubtful in pages
+        (number, layer and (b64encode(layer.packed).decode(), *layer[1:]), *rest)
+        for number, layer, *rest in pages
     ]
-    path.write_bytes(zlib.compress(json.dumps([font.characters, rows]).encode()))
+    path.write_text(json.dumps(rows))
 
 
-def read(path: Path, font: Font) -> Iterator[Found]:
-    """Each slice had a font of its own, and the joined file has one for all."""
-    characters, rows = json.loads(zlib.decompress(path.read_bytes()))
-    theirs = Font()
-    theirs.encode(characters)
-    for number, layer, doubtful in rows:
-        if layer:
-            operations = ENCODED.sub(lambda codes: font.encode(theirs.decode(codes[0])), layer[0])
-            layer = Layer(zlib.compress(operations.encode()), layer[1])
-        yield Found(number, layer, doubtful)
+def read(path: Path) -> Iterator[Found]:
+    for number, layer, doubtful, way, guess in json.loads(path.read_bytes()):
+        layer = layer and Layer(b64decode(layer[0]), *layer[1:])
+        yield Found(number, layer, doubtful, Way(*way), guess and Way(*guess))

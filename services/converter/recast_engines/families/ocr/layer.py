@@ -14,8 +14,8 @@ from typing import NamedTuple
 import pikepdf
 from pikepdf import Array, Dictionary, Name
 
+from recast_engines.families.ocr import font
 from recast_engines.families.ocr.drawing import Scan
-from recast_engines.families.ocr.font import ADVANCE, Font
 from recast_engines.families.ocr.lines import Line, Word
 from recast_engines.families.ocr.reading import Reading
 from recast_engines.shared.pdf_objects import at, members
@@ -31,6 +31,7 @@ LEFT_TO_RIGHT = re.compile(r"[0-9A-Za-z٠-٩۰-۹]+(?:[.,:/@-][0-9A-Za-z٠-٩۰-
 class Layer(NamedTuple):
     packed: bytes  # a content stream
     turn: int  # counterclockwise, to show the page upright
+    characters: str  # each that it has, once
 
 
 class Run(NamedTuple):
@@ -41,9 +42,9 @@ class Run(NamedTuple):
     end: float
 
 
-def make(reading: Reading, scan: Scan, font: Font, *, for_others: bool) -> Layer:
+def make(reading: Reading, scan: Scan, *, for_others: bool) -> Layer:
     """`for_others` says that other programs than Recast will read it."""
-    operations = ["q BT 3 Tr"]
+    operations, characters = ["q BT 3 Tr"], set[str]()
     for line, size in zip(reading.lines, _sizes(reading.lines), strict=True):
         origin, direction = _baseline(line)
         start = _on_page(origin, reading, scan)
@@ -56,15 +57,17 @@ def make(reading: Reading, scan: Scan, font: Font, *, for_others: bool) -> Layer
         operations.append(f"{FONT_NAME} {size * scale:.2f} Tf {' '.join(f'{n:.5f}' for n in matrix)} Tm")
         position = 0.0
         for run in runs:
-            stretch = 100 * max(run.end - run.start, 1) / (len(run.text.rstrip()) * ADVANCE * size)
+            stretch = 100 * max(run.end - run.start, 1) / (len(run.text.rstrip()) * font.ADVANCE * size)
             move, position = (run.start - position) * scale, run.start
             operations.append(f"{move:.2f} 0 Td {stretch:.1f} Tz <{font.encode(run.text)}> Tj")
-    return Layer(zlib.compress("\n".join([*operations, "ET Q\n"]).encode()), reading.way.turn)
+            characters.update(run.text)
+    packed = zlib.compress("\n".join([*operations, "ET Q\n"]).encode())
+    return Layer(packed, reading.way.turn, "".join(sorted(characters)))
 
 
-def add(pdf: pikepdf.Pdf, layers: dict[int, Layer], font: Font) -> None:
+def add(pdf: pikepdf.Pdf, layers: dict[int, Layer]) -> None:
     """A layer goes first, where no state that the page's own drawing leaves behind can move it."""
-    embedded = font.embed(pdf)
+    embedded = font.embed(pdf, {each for layer in layers.values() for each in layer.characters})
     for number, page in enumerate(pdf.pages, 1):
         if layer := layers.get(number):
             stream = pdf.make_stream(layer.packed, Filter=Name.FlateDecode)

@@ -16,6 +16,7 @@ WORD_INK = 10  # dark pixels, at half the size
 DARKEST_PAPER = 0.3  # of the lightest
 MOST_SKEW, LEAST_SKEW = 20, 1  # degrees; Tesseract follows a line that is nearly level
 STRIPS, PROFILE_ROWS = 64, 500
+EXCERPT_PIXELS = 300
 SAMPLE_LINES, SAMPLE_LENGTH, SAMPLE_SIZE = 3, 22, 32  # the length in sizes of its letters
 
 
@@ -64,6 +65,21 @@ def lie(picture: Image.Image) -> Lie:
 def turned(picture: Image.Image, degrees: float) -> Image.Image:
     """Counterclockwise, around its centre."""
     return picture.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=WHITE)
+
+
+def excerpt(page: Image.Image) -> Image.Image:
+    """A few whole lines from above its middle, whichever way they run."""
+    turn = 90 if lie(page).sideways > 2 else 0
+    level = page.rotate(turn, expand=True)
+    if level.height < EXCERPT_PIXELS * 3:
+        return page
+    rows = level.resize((1, level.height), Image.Resampling.BOX).tobytes()
+    top, bottom = (
+        max(range(near, near + EXCERPT_PIXELS // 4), key=rows.__getitem__)  # between two lines
+        for near in (level.height // 3, level.height // 3 + EXCERPT_PIXELS)
+    )
+    band = ImageOps.expand(level.crop((0, top, level.width, bottom)), SAMPLE_SIZE, rows[top])
+    return band.rotate(-turn, expand=True)
 
 
 def sample(picture: Image.Image, lines: list[Line]) -> Image.Image:

@@ -11,7 +11,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from recast.errors import RequestError
-from recast_engines.families.pdf import annotation_text, damage, views
+from recast_engines.families.pdf import annotation_text, damage, partial, views
 from recast_engines.families.pdf.source import Source
 from recast_engines.shared import covering, page_slices, pages
 from recast_engines.shared.hidden import rule
@@ -69,11 +69,12 @@ def convert(task: Task) -> None:
 def do_slice(task: Task) -> None:
     from recast_engines.families.pdf import packing
 
-    target, numbers, _ = page_slices.asked(task)
+    target, numbers, _ = page_slices.asked(task, task.slice)
     try:
-        work = _plan(views.open_input(task)[1], target, task, numbers)
-        _probe([work], task)
-        _draw(work, task)
+        with partial.nothing_missed():
+            work = _plan(views.open_input(task)[1], target, task, numbers)
+            _probe([work], task)
+            _draw(work, task)
     except pypdfium2.PdfiumError as error:
         raise corrupt("pdf") from error
     packing.pack([picture.path for picture in work.pictures], task.slice_file)
@@ -135,9 +136,12 @@ def _offer(works: list[Work], task: Task) -> None:
             for each in work.pictures
         }
 
-    def cut(each: float) -> list[Slice]:
-        each = min(each, SLICE_MEGAPIXELS * SECONDS_PER_MEGAPIXEL / cores)
-        return [one for work in works for one in page_slices.cut(forecast(work), each, task, work.target)]
+    def cut(_: float) -> list[Slice]:
+        from recast_engines.families.pdf import byte_ranges
+
+        longest = SLICE_MEGAPIXELS * SECONDS_PER_MEGAPIXEL / cores
+        cuts = [(page_slices.cut(forecast(w), task, w.target, longest=longest), w.source) for w in works]
+        return byte_ranges.added(cuts, task)
 
     task.offer("pages", sum(sum(forecast(work).values()) for work in works), cut)
 
@@ -164,7 +168,8 @@ def _write_images(work: Work, task: Task) -> None:
     if task.slices:
         from recast_engines.families.pdf import packing
 
-        packing.unpack(page_slices.files(task, target), [picture.path for picture in work.pictures])
+        files = (file for _, file in page_slices.done(task, target))
+        packing.unpack(files, [picture.path for picture in work.pictures])
     else:
         _draw(work, task)
     if task.inputs[0].converted or not rule.keeps(rule.Hidden.TEXT, target):

@@ -18,7 +18,7 @@ def check(task: Task, *, encrypted: bool, whole: bool) -> None:
         end = content.rfind(b"startxref")
         if OBJECT.search(content, end if end >= 0 else max(content.rfind(b"trailer"), 0)):
             raise corrupt("pdf")
-        if encrypted or not (whole or len(content) < ALWAYS_CHECKED_BYTES):
+        if encrypted or task.inputs[0].converted or not (whole or len(content) < ALWAYS_CHECKED_BYTES):
             return
         position = 0
         while stream := DEFLATED.search(content, position):

@@ -15,6 +15,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from recast.errors import ErrorCode, RequestError
+from recast_engines.families.pdf import partial
 from recast_engines.task import MEGA, Task, corrupt
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class Source:
         # Many encrypted files open with no password, and must not fail because a needless one came along.
         for password in dict.fromkeys([self._task.password, None]):
             try:
-                document = pypdfium2.PdfDocument(self.path, password=password)
+                document = pypdfium2.PdfDocument(partial.to_open(self.path, self._task), password=password)
             except pypdfium2.PdfiumError as error:
                 if error.err_code == raw.FPDF_ERR_SECURITY:
                     message = (
@@ -142,7 +143,7 @@ class Source:
         import pikepdf
 
         with suppress(pikepdf.PdfError, pikepdf.PasswordError):
-            pdf = pikepdf.open(self.path, password=self._password or "")
+            pdf = pikepdf.open(partial.to_open(self.path, self._task), password=self._password or "")
             if len(pdf.pages) >= len(self.document):
                 return pdf
             pdf.close()
@@ -164,7 +165,7 @@ class Source:
     @cached_property
     def _telltales(self) -> Counter[bytes] | None:
         """Counted in the file's bytes and in its packed objects, or None if those are hard to get at."""
-        if self.path.stat().st_size > SEARCHED_BYTES:
+        if self.path.stat().st_size > SEARCHED_BYTES or partial.is_partial(self.path, self._task):
             return None
         parts = [content := self.path.read_bytes()]
         room = SEARCHED_BYTES
