@@ -10,6 +10,7 @@ from PIL import Image
 
 from recast.ledger.records import PinnedSource
 from recast.messages.storage_uri import StorageUri
+from recast_converter import cuts
 from recast_converter.heavy import fetching
 from recast_local.stack.graph import evaluate
 from tests.engines.families.test_ocr import WHOLE_PAGE, scanned, stored
@@ -20,7 +21,7 @@ from tests.support.rig import Rig
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_task_fetches_only_the_ranges_of_its_slice(rig, tmp_path, monkeypatch, packed):
     monkeypatch.setattr(fetching, "GAP_BYTES", 10)
-    monkeypatch.setattr(fetching, "PIECE_BYTES", 64)
+    monkeypatch.setattr(cuts, "PIECE_BYTES", 64)
     (source := tmp_path / "source").write_bytes(content := os.urandom(1000))
     uri, objects = StorageUri.parse(rig.owner.upload(source)), rig.owner.objects
     if packed:
@@ -37,9 +38,10 @@ def test_a_task_fetches_only_the_ranges_of_its_slice(rig, tmp_path, monkeypatch,
     )
 
     ranges = [(900, 950), (-5, 20), (25, 200), (30, 40), (990, 5000), (2000, 3000)]
-    with fetching.Fetcher(attempt).input(None, ranges) as file:
+    with fetching.Fetcher(attempt).part(None, ranges) as (file, absent):
         sparse = content[:200] + bytes(700) + content[900:950] + bytes(40) + content[990:]
         assert file.read_bytes() == (content if packed else sparse)
+        assert list(absent) == ([] if packed else [(200, 900), (950, 990)])
 
 
 @pytest.mark.exhaustive

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import os
 import re
 import time
 from collections import Counter
@@ -22,6 +23,7 @@ from recast_gateway.capacity.job_slots import _offer
 from recast_gateway.running.waves import WAVES_AN_EXECUTION
 from recast_local.errors import ApiError
 from recast_local.stack.graph import evaluate
+from tests.engines.families.test_ocr import WHOLE_PAGE, scanned, stored
 from tests.engines.pdfs import packed
 from tests.engines.samples import blank_pdf
 from tests.support.flows import PASSWORD, line_records, publish_request, slices, statuses
@@ -122,6 +124,33 @@ def test_a_heavy_file_is_shared_out_though_each_of_its_own_calls_breaks(rig, pho
     assert "wave 2" not in drawn
     kept = rig.logs() + str([tuple(row) for row in rig.query("SELECT execution FROM job_executions")])
     assert [secret for secret in (id, "private-name", PASSWORD, "library") if secret in kept] == []
+
+
+def test_the_first_task_waits_to_join_and_another_fetches_all_only_if_its_ranges_will_not_do(rig, tmp_path):
+    """The cut does not see through the name of the last picture, which is in the second task's slice."""
+    noise = {name: Image.frombytes("L", (600, 600), os.urandom(360_000)) for name in "ABCD"}
+    pages = [WHOLE_PAGE.replace("/S", f"/{name}") for name in ("A", "B", "C", "#44")]
+    source = tmp_path / "noise.pdf"
+    source.write_bytes(packed(scanned(pages, **{name: stored(each) for name, each in noise.items()})))
+
+    def storing(part):
+        return rig.holding(lambda call: call.resource.endswith(f"/results/{part:08}"))
+
+    with storing(1) as last:
+        with storing(0):
+            id = rig.app.client.submit(source, {"format": "png", "dpi": 144}).id
+            last.await_calls()
+        ref = rig.app.accepted(id).ref
+        claim = rig.app.client.pipeline.object_names.parts(ref).claim(2, 0)
+        until(lambda: rig.owner.objects.describe(claim), "the claim on the join")
+    drawn = [Image.open(io.BytesIO(rig.app.content(file.uri))) for file in result_of(rig, id).files]
+
+    assert [each.convert("L").tobytes() for each in drawn] == [each.tobytes() for each in noise.values()]
+    lines = [json.loads(line) for line in rig.logs().splitlines() if ref.key in line and "fetched" in line]
+    assert max(line["bytes"] for line in lines if "ahead" not in line) < source.stat().st_size * 0.6
+    wholes = [line["ahead"] for line in lines if line["bytes"] == source.stat().st_size]
+    assert sorted(wholes) == [False, True]
+    assert rig.ledger.latest_wave(ref).wave.number == 1
 
 
 @pytest.mark.exhaustive

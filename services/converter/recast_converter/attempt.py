@@ -37,6 +37,7 @@ class Attempt:
     max_bytes: int | None = None  # the most bytes of sources that the workflow would send here
     phases: list[Phase] = field(default_factory=list)
     downloaded: list[Path] = field(default_factory=list)
+    _downloading: threading.Lock = field(default_factory=threading.Lock)
 
     def check(self) -> None:
         if self.stop.is_set():
@@ -45,11 +46,12 @@ class Attempt:
             raise OutOfTime
 
     def download(self) -> list[Path]:
-        if not self.downloaded:
-            with self.timed("download"):
-                self.downloaded.extend(
-                    download_sources(self.converter, self.run, self.folder, self._check_size)
-                )
+        with self._downloading:
+            if not self.downloaded:
+                with self.timed("download"):
+                    self.downloaded.extend(
+                        download_sources(self.converter, self.run, self.folder, self._check_size)
+                    )
         self.check()
         return self.downloaded
 

@@ -1,5 +1,6 @@
 """How a heavy file is cut into slices. Whoever finds that slicing pays stores that, and the first counts."""
 
+import os
 import secrets
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from recast_converter.attempt import Attempt
 from recast_converter.context import Settings
 from recast_engines import Stopped
 from recast_engines.sliced_steps import Cut, EarlierStep, Sliced
-from recast_engines.slices import Slicing
+from recast_engines.slices import Ranges, Slicing, united
+
+PIECE_BYTES = 2**23
 
 
 class Cuts(Record):
@@ -20,18 +23,24 @@ class Cuts(Record):
 
     cuts: list[Cut]
     earlier: dict[str, EarlierStep]
+    common: dict[str, Path] = {}  # by a step's key: the bytes that all its slices need, one after another
 
 
 def terms(settings: Settings) -> Slicing | None:
     """None if no run could have two tasks: one of the job's slots always stays free for others."""
-    tasks = settings.job_tasks - 1
-    return Slicing(settings.split_seconds * settings.task_size, tasks) if tasks > 1 else None
+    tasks, size = settings.job_tasks - 1, settings.task_size
+    return Slicing(settings.split_seconds * size, tasks, size) if tasks > 1 else None
 
 
 def store(attempt: Attempt, sliced: Sliced) -> None:
     converter, files = attempt.converter, dict[Path, Path]()
     token = secrets.token_hex(8)  # another attempt's files may not fit these cuts
-    stored = sliced.moved(lambda path: files.setdefault(path, Path(f"{token}.{len(files)}")))
+
+    def name(path: Path) -> Path:
+        return files.setdefault(path, Path(f"{token}.{len(files)}"))
+
+    stored = sliced.moved(name)
+    common = {cut.step.key: name(_common_bytes(attempt, cut)) for cut in sliced.cuts if cut.common}
 
     def upload(path: Path) -> None:
         converter.objects.write(
@@ -56,9 +65,23 @@ def store(attempt: Attempt, sliced: Sliced) -> None:
     )
     converter.objects.write(
         converter.object_names.parts(attempt.run.ref).cuts,
-        Cuts(cuts=cuts, earlier=dict(stored.earlier)).model_dump_json(),
+        Cuts(cuts=cuts, earlier=dict(stored.earlier), common=common).model_dump_json(),
         metadata={NOTE: tally.model_dump_json(exclude_defaults=True)},
     )
+
+
+def _common_bytes(attempt: Attempt, cut: Cut) -> Path:
+    path = attempt.folder / f"common-{cut.step.key}"
+    with (cut.input or attempt.download()[0]).open("rb") as input, path.open("wb") as file:
+        for start, end in pieces(cut.common, os.fstat(input.fileno()).st_size):
+            file.write(os.pread(input.fileno(), end - start, start))
+    return path
+
+
+def pieces(ranges: Ranges, size: int, gap: int = 1) -> Ranges:
+    """Of bounded size, and in order. They cover what the file has of the ranges, and any smaller `gap`."""
+    runs = united(((max(start, 0), min(end, size)) for start, end in ranges), gap)
+    return [(at, min(at + PIECE_BYTES, end)) for start, end in runs for at in range(start, end, PIECE_BYTES)]
 
 
 def load(attempt: Attempt) -> Cuts:

@@ -32,5 +32,8 @@ class Folder:
         wanted = Description.model_validate_json(description)
         return part.do(self._attempt, self._files, self._lanes, wanted, this_try)
 
+    def head_start(self, results: Callable[[], Iterable[Stored]]) -> None:
+        return None
+
     def join(self, results: Callable[[], Iterable[Stored]]) -> Report:
         return report.join(self._attempt, results())

@@ -5,12 +5,14 @@ fetching    the files that a task needs, or only some of their bytes
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import structlog
 
 from recast.errors import RequestError
 from recast.gcp.parallel import side_by_side
+from recast.messages.storage_uri import StorageUri
 from recast.messages.work import Report
 from recast_converter import cuts
 from recast_converter.attempt import Attempt
@@ -19,19 +21,21 @@ from recast_converter.heavy.fetching import Fetcher
 from recast_converter.job.parts import Made, Part, Stored, Try
 from recast_engines import Stopped
 from recast_engines.optional import EXCUSED
-from recast_engines.sliced_steps import Done, EarlierStep
+from recast_engines.sliced_steps import Cut, Done, EarlierStep
+from recast_engines.slices import Ranges, Slice
 from recast_engines.task import MEGA
 
 log = structlog.get_logger()
 
 REFUSED = "refused"  # a result's fact
 MEMORY_FOR_FILES = 0.75  # of a task's
+MEMORY_BESIDE_SLICES = 0.4
 
 
 class HeavyFile:
     def __init__(self, attempt: Attempt) -> None:
         self._attempt, self._fetcher, stored = attempt, Fetcher(attempt), cuts.load(attempt)
-        self._earlier, self._password = stored.earlier, attempt.password()
+        self._earlier, self._common, self._password = stored.earlier, stored.common, attempt.password()
         self._slices = [(cut, each) for cut in stored.cuts for each in cut.slices]
         self.unit = stored.cuts[0].unit
 
@@ -41,26 +45,51 @@ class HeavyFile:
                 yield Part(str(number), each.units, each.seconds)
 
     def do(self, description: str, this_try: Try) -> Made:
-        attempt, (cut, each) = self._attempt, self._slices[int(description)]
-        file = attempt.folder / "slice"
-        with self._fetcher.input(cut.input, each.ranges) as input:
-            try:
-                attempt.converter.engines.do_slice(
-                    cut.step,
-                    each.what,
-                    input,
-                    file,
-                    password=self._password,
-                    seconds=attempt.deadline - time.time(),
-                    stop=attempt.stop,
-                )
-            except RequestError as error:
-                if error.code not in EXCUSED:
-                    raise
-                # That may be true of the slice alone, or of an optional output. The whole step will tell.
-                log.warning("slice refused", code=error.code)
-                return Made("", {REFUSED: 1})
+        cut, each = self._slices[int(description)]
+        try:
+            packed = self._common.get(cut.step.key)
+            with self._fetcher.part(cut.input, each.ranges, cut.common, packed) as (input, absent):
+                try:
+                    return self._do(cut, each, input, absent)
+                except RequestError as error:
+                    if not absent or error.code.retryable or error.code in EXCUSED:
+                        raise
+            log.warning("slice needs more than its ranges")
+            return self._do(cut, each, self._fetcher.whole(cut.input), ())
+        except RequestError as error:
+            if error.code not in EXCUSED:
+                raise
+            # That may be true of the slice alone, or of an optional output. The whole step will tell.
+            log.warning("slice refused", code=error.code)
+            return Made("", {REFUSED: 1})
+
+    def _do(self, cut: Cut, each: Slice, input: Path, absent: Ranges) -> Made:
+        attempt = self._attempt
+        attempt.converter.engines.do_slice(
+            cut.step,
+            each.what,
+            input,
+            file := attempt.folder / "slice",
+            absent=absent,
+            password=self._password,
+            seconds=attempt.deadline - time.time(),
+            stop=attempt.stop,
+        )
+        if attempt.converter.ledger.outcome(attempt.run.ref):  # its slices have been deleted
+            raise Stopped
         return Made(file)
+
+    def head_start(self, results: Callable[[], Iterable[Stored]]) -> AbstractContextManager[None] | None:
+        """The join needs the whole source, what earlier steps made of it, and the slices."""
+        made = [file.path for step in self._earlier.values() for each in step.made for file in each.files]
+        room = self._attempt.converter.settings.memory_megabytes * MEGA * MEMORY_BESIDE_SLICES
+        room -= self._attempt.run.accepted.size * (1 + len(made))  # taking each to be as large
+
+        def slices() -> list[StorageUri]:
+            stored = list(results())
+            return [each.uri for each in stored] if sum(each.bytes for each in stored) < room else []
+
+        return self._fetcher.ahead([*made, None], slices) if room > 0 else None
 
     def join(self, results: Callable[[], Iterable[Stored]]) -> Report:
         return convert(self._attempt, refuse_heavy=False, done=self._done(list(results())))

@@ -1,78 +1,131 @@
 """The files that one task needs of a heavy file's work. Each is fetched whole at most once."""
 
+import contextvars
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
+import structlog
+
+from recast.errors import RecastError
+from recast.gcp.cloud import PLATFORM_ERRORS
 from recast.gcp.objects import refusals_explained
 from recast.gcp.parallel import side_by_side
 from recast.messages.storage_uri import StorageUri
 from recast_converter.attempt import Attempt
-from recast_converter.cuts import input_uri
+from recast_converter.cuts import input_uri, pieces
 from recast_engines import Stopped
+from recast_engines.slices import Ranges, all_but
 
-Ranges = Sequence[tuple[int, int]]
+log = structlog.get_logger()
 
 GAP_BYTES = 2**18  # a smaller one is quicker to read than to skip
-PIECE_BYTES = 2**23
+POLL_SECONDS = 2
 
 
 class Fetcher:
+    """A file's name is None for the source, and otherwise one of those in the `Cuts`."""
+
     def __init__(self, attempt: Attempt) -> None:
         self._attempt, self._objects = attempt, attempt.converter.objects
         self._held: dict[StorageUri, Path] = {}
+        self._fetching = defaultdict[StorageUri, threading.Lock](threading.Lock)
 
     @contextmanager
-    def input(self, name: Path | None, ranges: Ranges) -> Iterator[Path]:
-        """The source, or the file of that name which an earlier step made, with at least those bytes."""
+    def part(
+        self, name: Path | None, ranges: Ranges, common: Ranges = (), packed: Path | None = None
+    ) -> Iterator[tuple[Path, Ranges]]:
+        """A file with at least those bytes, and the ones that it lacks. `packed` holds the `common` ones."""
         attempt, sparse = self._attempt, self._attempt.folder / "sparse"
         uri = input_uri(attempt, name) if name else attempt.run.accepted.pinned[0].uri
-        held = uri in self._held if name else bool(attempt.downloaded)
         try:
-            if ranges and not held and self._fetch_ranges(uri, ranges, sparse):
-                yield sparse
-            else:
-                yield self.whole(name) if name else attempt.download()[0]
+            with sparse.open("wb") as file:
+                fetched = self._fetch_ranges(uri, ranges, file) if ranges and not self._holds(name) else None
+                size = os.fstat(file.fileno()).st_size
+                if fetched is not None and packed:
+                    with self.whole(packed).open("rb") as together:
+                        for start, end in pieces(common, size):
+                            _put(together.read(end - start), file, start, end)
+            yield (self.whole(name), ()) if fetched is None else (sparse, all_but([*fetched, *common], size))
         finally:
             sparse.unlink(missing_ok=True)
 
-    def whole(self, name: Path) -> Path:
-        return self.stored(input_uri(self._attempt, name))
+    def whole(self, name: Path | None) -> Path:
+        return self._whole(name, self._attempt)
 
     def stored(self, uri: StorageUri) -> Path:
-        if uri not in self._held:
-            path = self._attempt.folder / f"stored-{uri.file_name}"
-            if not self._objects.download(uri, path, lambda size: self._attempt.check()):
-                raise Stopped  # erased
-            self._held[uri] = path
+        return self._stored(uri, self._attempt)
+
+    @contextmanager
+    def ahead(
+        self, names: Iterable[Path | None], stored: Callable[[], Iterable[StorageUri]]
+    ) -> Iterator[None]:
+        """Meanwhile these are fetched whole, and then whatever has been `stored` so far.
+
+        If that fails, whoever needs the file tries again, and learns why.
+        """
+        attempt = replace(self._attempt, stop=threading.Event())
+
+        def fetch() -> None:
+            with suppress(RecastError, OSError, *PLATFORM_ERRORS):
+                for name in names:
+                    self._whole(name, attempt)
+                while not attempt.stop.wait(POLL_SECONDS):
+                    side_by_side(lambda uri: self._stored(uri, attempt), [*{*stored()} - {*self._held}])
+
+        (thread := threading.Thread(target=contextvars.copy_context().run, args=(fetch,))).start()
+        try:
+            yield
+        finally:
+            attempt.stop.set()
+            thread.join()
+
+    def _whole(self, name: Path | None, attempt: Attempt) -> Path:
+        held = self._holds(name)
+        path = self._stored(input_uri(attempt, name), attempt) if name else attempt.download()[0]
+        if not held:
+            log.info("input fetched", bytes=path.stat().st_size, ahead=attempt is not self._attempt)
+        return path
+
+    def _holds(self, name: Path | None) -> bool:
+        return input_uri(self._attempt, name) in self._held if name else bool(self._attempt.downloaded)
+
+    def _stored(self, uri: StorageUri, attempt: Attempt) -> Path:
+        with self._fetching[uri]:
+            if uri not in self._held:
+                path = attempt.folder / f"stored-{uri.file_name}"
+                if not self._objects.download(uri, path, lambda size: attempt.check()):
+                    raise Stopped  # erased
+                self._held[uri] = path
         return self._held[uri]
 
-    def _fetch_ranges(self, uri: StorageUri, ranges: Ranges, path: Path) -> bool:
-        """False if that version is gone, or is stored packed, so that its bytes are in other places."""
-        with refusals_explained("read", uri.bucket), path.open("wb") as file:
+    def _fetch_ranges(self, uri: StorageUri, ranges: Ranges, file: BinaryIO) -> Ranges | None:
+        """None if that version is gone, or is stored packed, so that its bytes are in other places."""
+        with refusals_explained("read", uri.bucket):
             blob = self._objects.describe(uri)
             if blob is None or blob.content_encoding:
-                return False
+                return None
             file.truncate(blob.size)
 
             def fetch(piece: tuple[int, int]) -> bool:
                 self._attempt.check()
                 start, end = piece
-                content = self._objects.read_range(uri, start, end - start)
-                return content is not None and os.pwrite(file.fileno(), content, start) == end - start
+                if content := self._objects.read_range(uri, start, end - start):
+                    _put(content, file, start, end)
+                return bool(content)
 
-            return all(side_by_side(fetch, pieces(ranges, blob.size)))
+            wanted = pieces(ranges, blob.size, GAP_BYTES)
+            if not all(side_by_side(fetch, wanted)):
+                return None
+        log.info("ranges fetched", bytes=sum(end - start for start, end in wanted))
+        return wanted
 
 
-def pieces(ranges: Ranges, size: int) -> Ranges:
-    """Few calls of bounded size, which cover what the file has of the ranges."""
-    runs: list[tuple[int, int]] = []
-    for start, end in sorted((max(start, 0), min(end, size)) for start, end in ranges):
-        if start >= end:
-            continue
-        if runs and start - runs[-1][1] < GAP_BYTES:
-            start, earlier_end = runs.pop()
-            end = max(end, earlier_end)
-        runs.append((start, end))
-    return [(at, min(at + PIECE_BYTES, end)) for start, end in runs for at in range(start, end, PIECE_BYTES)]
+def _put(content: bytes, file: BinaryIO, start: int, end: int) -> None:
+    if os.pwrite(file.fileno(), content, start) != end - start:
+        raise OSError("a range of bytes is incomplete")

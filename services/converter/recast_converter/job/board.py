@@ -84,10 +84,11 @@ class Board:
                 return this_try
         return None
 
-    def claim_join(self) -> bool:
-        """The join counts as the part after the last."""
+    def claim_join(self, *, early: bool = False) -> bool:
+        """The join counts as the part after the last. `early` is as soon as all others have been begun."""
         tally = self.tally
-        ready = tally.split_ended and not tally.parts_left
+        begun = early and not any(map(self._free, range(tally.leading.parts, tally.parts)))
+        ready = tally.split_ended and (begun or not tally.parts_left)
         return ready and self._free(tally.parts) and self._claim(tally.parts) is not None
 
     def store(self, number: int, made: Made, units: int, seconds: float | None) -> None:

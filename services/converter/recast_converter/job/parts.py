@@ -7,6 +7,7 @@ retryable fails the whole run. Any other exception fails the task's try.
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -72,6 +73,9 @@ class BigWork(Protocol):
         A part that outlasts its wave may raise `OutOfTime`, and go on from its notes in the next. Each note
         that is not empty counts as progress.
         """
+
+    def head_start(self, results: Callable[[], Iterable[Stored]]) -> AbstractContextManager[None] | None:
+        """What a task can do for the join while it does parts, if anything. That task then joins."""
 
     def join(self, results: Callable[[], Iterable[Stored]]) -> Report:
         """Each call of `results` lists them anew, in the parts' order. There may be none."""

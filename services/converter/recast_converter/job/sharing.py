@@ -1,7 +1,11 @@
-"""A task's share of a wave. The first task splits, all of them do parts, and the last one joins."""
+"""A task's share of a wave. The first task splits, all of them do parts, and the last one joins.
+
+If the join gains from a head start, the first task takes that, and waits for the others.
+"""
 
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 
 import structlog
@@ -16,7 +20,7 @@ from recast_engines import OutOfTime
 
 log = structlog.get_logger()
 
-PLAN_POLL_SECONDS = 1
+SHORTEST_POLL_SECONDS, LONGEST_POLL_SECONDS = 0.1, 1
 
 
 class Share:
@@ -32,13 +36,16 @@ class Share:
 
     def do(self) -> Report | None:
         """The report, if it fell to this task to join."""
+        leads = self._worker.task == 0 and self._wave.tasks > 1
+        head_start = self._work.head_start(self._board.results) if leads else None
         try:
-            self._do_parts()
-            self._board.look()
-            if self._board.claim_join():
-                with self._attempt.timed("join"):
-                    report = self._work.join(self._board.results)
-                return report.model_copy(update={"phases": self._attempt.phases[-1:]})
+            with head_start or nullcontext():
+                self._do_parts()
+                self._board.look()
+                if self._board.claim_join(early=bool(head_start)) and self._await_results():
+                    with self._attempt.timed("join"):
+                        report = self._work.join(self._board.results)
+                    return report.model_copy(update={"phases": self._attempt.phases[-1:]})
         except OutOfTime:  # the next wave has time of its own
             log.warning("wave out of time")
         return None
@@ -73,12 +80,28 @@ class Share:
             elif board.tally.split_ended:
                 return
             elif not splits:
-                if time.time() - busy_at > self._wave.seconds * LEAST_SHARE:  # waiting is billed too
+                if not self._pause(busy_at, LEAST_SHARE):
                     return
-                self._attempt.stop.wait(PLAN_POLL_SECONDS)
                 board.look()
             if time.time() >= self._wave_ends:
                 return
+
+    def _await_results(self) -> bool:
+        """False if they take too long, so that the join is left to the next wave."""
+        since = time.time()
+        while self._board.tally.parts_left:
+            if not self._pause(since, 2 * LEAST_SHARE):
+                return False
+            self._board.recount()
+        return True
+
+    def _pause(self, since: float, share_of_wave: float) -> bool:
+        """False if it has waited for that long already, since waiting is billed too."""
+        if (waited := time.time() - since) > self._wave.seconds * share_of_wave:
+            return False
+        self._attempt.stop.wait(min(LONGEST_POLL_SECONDS, SHORTEST_POLL_SECONDS + waited / 10))
+        self._attempt.check()
+        return True
 
     def _do(self, this_try: Try) -> None:
         planned, began = self._board.planned(this_try.number), time.time()
