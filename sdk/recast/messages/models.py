@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -23,11 +24,16 @@ class Input(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_fields(cls, data: Any) -> Any:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
+        known = _spellings(cls)
         for key in data if isinstance(data, dict) else ():
             if key not in known:
                 raise ValueError(f"unknown field {str(key)[:80]!r}{suggestion(str(key), known)}")
         return data
+
+
+@cache
+def _spellings(model: type[BaseModel]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -7,7 +7,6 @@ import time
 from typing import Any, get_args
 
 from recast.errors import ErrorCode, RecastError, RequestError
-from recast.messages.limits import Limits
 from recast.messages.result import Facts
 from recast.messages.warnings import ConversionWarning, WarningCode, shortened
 from recast_engines.counting import Unit
@@ -25,9 +24,7 @@ LARGEST_COUNT = 10**12
 PROGRESS_SECONDS = 0.25  # between a task's reports, so a quick one sends none
 
 
-def hand_over(
-    worker: WorkerProcess, assignment: Assignment, constraints: Constraints, limits: Limits
-) -> None:
+def hand_over(worker: WorkerProcess, assignment: Assignment, constraints: Constraints) -> None:
     inputs = []
     for position, (path, format, *facts) in enumerate(assignment.inputs):
         name = f"source{position or ''}.{format}"
@@ -50,7 +47,6 @@ def hand_over(
             "slices": [what for what, _ in assignment.slices],
             "unpacked": assignment.unpacked,
             "progress_seconds": PROGRESS_SECONDS,
-            "limits": vars(limits),
             "password": constraints.password,
             "spare_seconds": spare_seconds if constraints.refuse_heavy else math.inf,
             "spare_megabytes": spare_megabytes if constraints.refuse_heavy else math.inf,

@@ -99,7 +99,7 @@ class Supervisor:
             "list_processes": self._name in LIST_PROCESSES,
             "readable": readable,
             "warm": warm,
-            "file_bytes": self._limits.output_megabytes * MEGA,
+            "limits": vars(self._limits),
         }
         return WorkerProcess(self._folders.for_worker(user), environment, arguments)
 
@@ -240,7 +240,7 @@ class Supervisor:
         self, worker: WorkerProcess, assignment: Assignment, constraints: Constraints, gauge: Gauge
     ) -> dict[str, Any]:
         told = replace(constraints, password=None) if self._command else constraints
-        exchange.hand_over(worker, assignment, told, self._limits)
+        exchange.hand_over(worker, assignment, told)
         paths = [file.path for file in assignment.inputs] + [path for _, path in assignment.slices]
         megabytes = sum(path.stat().st_size for path in paths) / MEGA
         stopwatch = worker.stopwatch()

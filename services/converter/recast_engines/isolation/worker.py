@@ -26,7 +26,7 @@ from recast_engines.interruptions import StepNeeded, TooHeavy
 from recast_engines.isolation import disk, sandbox
 from recast_engines.isolation.traces import trace
 from recast_engines.slices import Offered, Slicing
-from recast_engines.task import Content, InputFile, InputRefused, Learnt, Origin, Target, Task
+from recast_engines.task import MEGA, Content, InputFile, InputRefused, Learnt, Origin, Target, Task
 
 DETECTION = "recast_engines.detection"
 
@@ -58,12 +58,13 @@ def serve(
     list_processes: bool,
     readable: list[str],
     warm: bool,
-    file_bytes: int,
+    limits: dict[str, float],
 ) -> None:
     folder = Path.cwd()
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")  # short of memory, lose a worker, not the caller
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    file_bytes = int(limits["output_megabytes"] * MEGA)
     with suppress(ValueError):  # the inherited limit is lower still
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # so that the supervisor learns which limit it was
@@ -79,7 +80,7 @@ def serve(
         send(ready=layers)
         if not (line := requests.readline()):
             return
-        task = _task(request := json.loads(line), folder, layers, send)
+        task = _task(request := json.loads(line), folder, layers, limits, send)
         with task.afterwards:
             try:
                 if request["presumed"] and not importlib.import_module(DETECTION).confirms(task):
@@ -129,8 +130,14 @@ def _account(error: BaseException) -> dict[str, Any]:
     return {"trace": trace(error), "free": 0 if disk.says_no_space(error) else disk.free_megabytes(Path())}
 
 
-def _task(request: dict[str, Any], folder: Path, layers: list[str], send: Callable[..., None]) -> Task:
-    inputs = [_input(InputFile(folder / "in" / name, *facts)) for name, *facts in request["inputs"]]
+def _task(
+    request: dict[str, Any],
+    folder: Path,
+    layers: list[str],
+    limits: dict[str, float],
+    send: Callable[..., None],
+) -> Task:
+    inputs = [_input(InputFile(folder / f"in/{name}", *facts)) for name, *facts in request["inputs"]]
     return Task(
         source=inputs[0].path,
         stem=inputs[0].stem,
@@ -140,13 +147,13 @@ def _task(request: dict[str, Any], folder: Path, layers: list[str], send: Callab
         targets=[
             Target(
                 options=cast(Any, SimpleNamespace(**options)),
-                prefix=folder / "out" / str(index),
+                prefix=folder / f"out/{index}",
                 held_pages=held,
                 interim=interim,
             )
             for index, (options, held, interim) in enumerate(request["outputs"])
         ],
-        limits=cast(Any, SimpleNamespace(**request["limits"])),
+        limits=cast(Any, SimpleNamespace(**limits)),
         password=request["password"],
         spare_seconds=request["spare_seconds"],
         spare_megabytes=request["spare_megabytes"],
