@@ -29,8 +29,9 @@ def test_a_converter_stopped_in_mid_conversion_ends_and_the_request_is_retried(t
         [worker] = until(lambda: detection_workers(pipeline))
         worker.suspend()  # so that the conversion cannot end by itself
         converter, folder = worker.parent(), Path(worker.cwd()).parent
-        submission = App(pipeline).client.submit(picture(tmp_path / "photo.png"), "jpg")
-        until((folder / "request").exists, "the conversion to begin")
+        unnamed = picture(tmp_path / "photo.png").rename(tmp_path / "photo")  # so that this worker detects it
+        submission = App(pipeline).client.submit(unnamed, "jpg")
+        until(lambda: any((folder / "request").iterdir()), "the conversion to begin")
 
         assert converter.parent().name() == "tini"
         converter.parent().terminate()
