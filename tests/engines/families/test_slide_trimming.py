@@ -101,6 +101,27 @@ def test_an_odps_pictures_keep_their_detail_and_crops(convert):
     assert near(look(pdf, 2).getpixel((6, 18)), BLUE)
 
 
+def test_an_odts_picture_keeps_its_contour_and_gives_away_nothing_outside_it(convert):
+    style = (
+        '<style:style style:name="g" style:family="graphic" style:parent-style-name="Graphics">'
+        '<style:graphic-properties style:wrap="parallel" style:wrap-contour="true"/></style:style>'
+    )
+    frame = (
+        '<text:p><draw:frame draw:style-name="g" text:anchor-type="paragraph" svg:width="1in" '
+        'svg:height="0.5in"><draw:image xlink:href="a.jpg"/><draw:contour-polygon svg:width="4in" '
+        'svg:height="2in" svg:viewBox="0 0 10 10" draw:points="0,0 4,0 4,10 0,10"/></draw:frame></text:p>'
+    )
+    parts = samples.unzipped(samples.odt(frame * 2, style))
+    entry = b'<m:file-entry m:full-path="a.jpg" m:media-type="image/jpeg"/></m:manifest>'
+    parts[MANIFEST] = parts[MANIFEST].replace(b"</m:manifest>", entry)
+    parts["a.jpg"] = saved(Image.open(halves("JPEG")), "JPEG", dpi=(300, 300))
+    [[pdf]] = convert(samples.zipped(parts), "pdf").files
+    assert samples.has_colour(pdf, RED) and not samples.has_colour(pdf, BLUE)
+    with closing(pypdfium2.PdfDocument(pdf)) as opened:
+        held = next(opened[0].get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])).get_bitmap().to_pil()
+        assert near(held.convert("RGB").getpixel((held.width - 1, 0)), RED)
+
+
 def test_a_picture_in_a_header_keeps_its_detail_and_crop(convert):
     document = docx.Document()
     header = document.sections[0].header

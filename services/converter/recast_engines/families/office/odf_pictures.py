@@ -15,6 +15,7 @@ from recast_engines.shared.ooxml import Package
 HREF = "{http://www.w3.org/1999/xlink}href"
 PARTS = ("content.xml", "styles.xml")
 OF_PAGES = (f"{STYLE}drawing-page-properties", f"{STYLE}page-layout-properties")
+IN_OWN_SIZE = (f"{DRAW}contour-polygon", f"{DRAW}contour-path", f"{DRAW}image-map")
 RESIZES = re.compile("scale|matrix|skew")
 
 
@@ -38,10 +39,11 @@ def shrink_repeated(archive: Package, changed: dict[str, bytes]) -> dict[str, by
 
 
 def _frame(image: Element, cropping: set[str]) -> Size:
-    """A crop is given in the picture's own size, which scaling would change."""
+    """A crop, a contour and an image map are given in the picture's own size, which scaling would change."""
     frame = image.getparent()
     if (
         frame.tag != f"{DRAW}frame"
+        or any(child.tag in IN_OWN_SIZE for child in frame)
         or cropping & {frame.get(f"{DRAW}style-name"), frame.get(f"{PRESENTATION}style-name")}
         or frame.get(f"{STYLE}rel-width", frame.get(f"{STYLE}rel-height"))
         or RESIZES.search(frame.get(f"{DRAW}transform", ""))

@@ -19,6 +19,7 @@ CROPS = [
         rb"""(?s)blipFill>\s*<(?:\w+:)?spPr\b(?:(?!spPr>).){0,600}?(?:custGeom|prst=["'](?!rect))""",
         rb"""crop(?:left|top|right|bottom)\s*=\s*["'][0.]*[1-9]""",  # VML
         rb""":clip\s*=\s*["']rect\([^)]*[1-9]""",  # ODF
+        rb":contour-p(?:olygon|ath)\s",  # an odt's picture shows only inside its contour
     )
 ]
 RTF_CROP = re.compile(rb"\\piccrop[ltrb][1-9]|cropFrom\w+\s*\}\s*\{\\sv\s+[1-9]")
