@@ -127,7 +127,8 @@ def test_a_large_picture_in_the_body_is_also_a_page_that_ocr_reads(convert):
 def test_md_links_to_no_file_that_only_the_mail_holds(convert, pack):
     html = """<p>Hello <img src="cid:x" alt="Logo"><img src="cid:x">
         <a href="https://example.com/b"><img src="https://example.com/b.png" alt="Far"></a>"""
-    body = html if pack is mails.mhtml else part("text/html", html)
+    # That word sends the saved page through the browser.
+    body = f"{html}<p>shadowrootmode" if pack is mails.mhtml else part("text/html", html)
     source = pack(body, encoded("image/png", picture(), "Content-ID: <x>"))
     [[markdown]] = convert(source, "md", name="a.mhtml" if pack is mails.mhtml else "a.eml").files
     assert (

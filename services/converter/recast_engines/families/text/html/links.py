@@ -13,7 +13,7 @@ from recast_engines.shared.page_zip import ELSEWHERE
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 PERMALINK_SIGNS = "¶§#🔗\u200b \n\t"
 STEPS_TO_A_HEADING = 8
-MAIL_BODY = "body/div[@class='recast-body']"  # on the page that the mail engine makes
+MAIL_BODY = ".//div[@class='recast-body']"  # on the page that the mail engine makes
 PRIVATE = re.compile(r"\s*(?:cid|blob):", re.IGNORECASE)
 
 
