@@ -7,7 +7,7 @@ import docx
 import pptx
 import pypdfium2
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from pptx.dml.color import RGBColor
 from pptx.util import Inches
 
@@ -71,6 +71,19 @@ def test_a_fine_picture_keeps_300_pixels_an_inch(convert, place, format):
     [[pdf]] = convert(saved(deck), "pdf").files
     assert min(map(min, pixels_per_inch(pdf))) > 295
     assert near(look(pdf).getpixel((66, 36)), RED) and near(look(pdf).getpixel((78, 36)), BLUE)
+
+
+def test_a_turned_cmyk_picture_in_a_group_is_scaled_too(convert):
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 3
+    deck = samples.slides("")
+    photo = saved(Image.open(halves("PNG")).convert("CMYK"), "JPEG", exif=exif)
+    group = deck.slides[0].shapes.add_group_shape()
+    group.shapes.add_picture(io.BytesIO(photo), 0, 0, Inches(1), Inches(1))
+    group.width = Inches(3)
+    [[pdf]] = convert(saved(deck), "pdf").files
+    assert min(map(min, pixels_per_inch(pdf))) > 295  # LibreOffice's own scaling keeps the picture's shape
+    left, right = (look(pdf).getpixel((x, 36)) for x in (100, 116))
+    assert left[0] > 200 > right[0] and right[2] > 120 > left[2]
 
 
 def test_an_editable_copy_keeps_the_whole_picture(convert):

@@ -15,7 +15,7 @@ from PIL import ExifTags, Image
 from recast_engines.shared.ooxml import Package
 
 Size = tuple[float, float]
-Known = dict[Element, Size]  # by the element that names a picture; within a group, it is not worked out
+Known = dict[Element, Size]  # by the element that names a picture
 
 PIXELS_PER_INCH = 300  # what LibreOffice reduces pictures to
 EMU_PER_PIXEL = 914_400 / PIXELS_PER_INCH
@@ -23,6 +23,7 @@ FEWEST_PIXELS = 500_000  # a smaller picture costs less than finding its size on
 UNKNOWN: Size = (float("inf"), float("inf"))
 VML_SIDE = re.compile(r"(?:^|;)\s*(width|height):(\d+(?:\.\d+)?)pt")
 FORMATS = ("JPEG", "PNG")
+TURNED, ON_ITS_SIDE = range(2, 9), range(5, 9)  # EXIF's orientations
 UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)  # those are left to LibreOffice
 
 
@@ -90,10 +91,24 @@ def _uses(root: Element, known: Known) -> Iterator[tuple[str, Size]]:
 
 def _on_slide(root: Element, slide: Size) -> Known:
     frames = dict.fromkeys(root.iterfind("{*}cSld/{*}bg/{*}bgPr/{*}blipFill"), slide)
-    for shape in root.iterfind("{*}cSld/{*}spTree/*"):
+    shapes = [(shape, (1.0, 1.0)) for shape in root.iterfind("{*}cSld/{*}spTree/*")]
+    for shape, scale in shapes:
+        if shape.tag.endswith("}grpSp"):
+            shapes += [(member, _times(scale, _enlargement(shape))) for member in shape]
         for fill in shape.findall("{*}blipFill") + shape.findall("{*}spPr/{*}blipFill"):
-            frames[fill] = _size(shape.find("{*}spPr/{*}xfrm/{*}ext"))
+            frames[fill] = _times(scale, _size(shape.find("{*}spPr/{*}xfrm/{*}ext")))
     return {blip: _whole(fill, frame) for fill, frame in frames.items() for blip in fill.findall("{*}blip")}
+
+
+def _enlargement(group: Element) -> Size:
+    outer, inner = (_size(group.find(f"{{*}}grpSpPr/{{*}}xfrm/{{*}}{name}")) for name in ("ext", "chExt"))
+    if UNKNOWN in (outer, inner) or min(*outer, *inner) <= 0:
+        return UNKNOWN
+    return outer[0] / inner[0], outer[1] / inner[1]
+
+
+def _times(scale: Size, size: Size) -> Size:
+    return scale[0] * size[0], scale[1] * size[1]
 
 
 def _in_document(root: Element) -> Known:
@@ -144,12 +159,17 @@ def _inside(edges: Element | None) -> Size:
 def _scaled(content: bytes, uses: list[Size]) -> bytes:
     """Or nothing, if the picture is to stay."""
     with suppress(*UNREADABLE), Image.open(io.BytesIO(content), formats=FORMATS) as picture:
+        exif = Image.Exif()
+        if (orientation := picture.getexif().get(ExifTags.Base.Orientation)) in TURNED:
+            exif[ExifTags.Base.Orientation] = orientation
+        if orientation in ON_ITS_SIDE:  # whether LibreOffice turns it depends on the format
+            share = max(map(max, uses)) / min(picture.size)
+            uses = [_times((share, share), picture.size)]
         width, height = (int(min(picture.size[side], max(use[side] for use in uses))) for side in (0, 1))
-        upright = picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
-        plain = picture.mode in ("RGB", "RGBA", "L") and "transparency" not in picture.info
-        if (width, height) != picture.size and upright and plain:
+        plain = picture.mode in ("RGB", "RGBA", "L", "CMYK") and "transparency" not in picture.info
+        if (width, height) != picture.size and plain:
             picture.draft(None, (width, height))
             smaller = picture.resize((width, height), Image.Resampling.LANCZOS)
-            smaller.save(saved := io.BytesIO(), picture.format, quality=90, compress_level=1)
+            smaller.save(saved := io.BytesIO(), picture.format, quality=90, compress_level=1, exif=exif)
             return saved.getvalue()
     return b""
