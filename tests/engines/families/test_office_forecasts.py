@@ -58,3 +58,9 @@ def test_each_sheet_takes_memory(convert):
 def test_sheets_that_are_read_in_groups_take_far_less(convert):
     xlsx = written(lambda book, _: [book.add_worksheet() for _ in range(1400)])
     assert forecast(convert, xlsx)[1] < 500
+
+
+@pytest.mark.exhaustive
+def test_a_docs_paragraphs_cost_as_one_table_does(convert, tmp_path):
+    samples.written_by_libreoffice({"odt:doc": samples.odt("<text:p>word</text:p>" * 30_000)}, tmp_path)
+    assert forecast(convert, tmp_path / "file.doc")[0] > 30

@@ -26,7 +26,7 @@ class Cost(NamedTuple):
 COSTS = {
     "docx": Cost(1.5e-4, 2.5e-8, 0.02),
     "rtf": Cost(1e-4, 1e-8, 0.005),
-    "doc": Cost(2e-4, 5e-9, 0.004),
+    "doc": Cost(2e-4, 1.3e-7, 0.014),
     "odt": Cost(0, 2e-9, 0.003),
 }
 FEWEST_BYTES = 200_000  # less markup than this holds no costly table
@@ -35,7 +35,8 @@ EDGE = re.compile(rb"<(/?)(?:\w+:)?(?:tbl|table)[\s>]")
 CELL = re.compile(rb"<(?:\w+:)?(?:tc|table-cell)[\s/>]")
 RTF_ROW_END, RTF_CELL = re.compile(rb"\\row\b"), re.compile(rb"\\cell\b")
 RTF_PARAGRAPH = re.compile(rb"\\(intbl|cell|par)\b")
-DOC_CELL = "\a"
+DOC_CELL, DOC_PARAGRAPH = "\a", "\r"
+PARAGRAPHS_PER_CELL = 2  # by their cost
 
 
 def forecast(task: Task) -> None:
@@ -54,8 +55,9 @@ def _cells_by_table(task: Task) -> list[int]:
     if task.format == "rtf":
         return _in_rtf(task.source.read_bytes())
     with suppress(struct.error, LookupError, OSError):
-        # Its text does not say where a table ends, so the forecast is that of the worst case.
-        return [word97.Document(task.source).count(DOC_CELL)]
+        # Here LibreOffice 26.8 looks through all other cells and paragraphs, in any table or in none.
+        document = word97.Document(task.source)
+        return [document.count(DOC_CELL) + document.count(DOC_PARAGRAPH) // PARAGRAPHS_PER_CELL]
     return []
 
 
