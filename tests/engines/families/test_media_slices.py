@@ -159,9 +159,9 @@ def test_a_slide_show_is_cut_at_the_very_frame_at_which_it_changes_and_does_not_
     engines, convert, tmp_path
 ):
     source, options = tmp_path / "a.mp4", {"format": "mp4", "quality": 80}
-    slides = "-f lavfi -i color=gray:s=64x48:r=30/101:d=13,noise=c0s=90:c0f=t,fps=30"
+    slides = "-f lavfi -i color=gray:s=64x48:r=30/37:d=39,noise=c0s=90:c0f=t,fps=30"
     ffmpeg(slides, "-preset superfast -x264-params keyint=60:scenecut=0:b-adapt=0", source)
-    joined, [cut] = convert_in_slices(engines, source, [Output(**options)], tmp_path)
+    joined, [cut] = convert_in_slices(engines, source, [Output(**options)], tmp_path, tasks=8)
 
-    assert [Work(*json.loads(each.what)).frames % 101 for each in cut.slices] == [0, 0]
+    assert [Work(*json.loads(each.what)).frames % 37 for each in cut.slices] == [0, 0]  # it can bear no more
     assert joined.outputs[0].files[0].bytes <= 1.02 * convert(source, options).outputs[0].files[0].bytes

@@ -3,10 +3,21 @@
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from itertools import pairwise
+from statistics import median
 
 from recast_engines.families.media.scenes import Change
+from recast_engines.families.media.timeline import Packet
 
 REACH = 1 / 8  # of a slice: how far a cut moves to meet a change of scene
+LEAST_PICTURES = 12  # a slice weighs as much as so many key frames, since a cut wastes about a tenth of one
+
+
+def affordable(frames: list[Packet], key_interval: int, changes: list[Change]) -> int:
+    """How many slices a video with changes of scene can bear. A nearly still one is little but key frames."""
+    moving = sum(frame.size for frame in frames if not frame.is_key)
+    picture = max(1, median(frame.size for frame in frames if frame.is_key))
+    keys = len(frames) / key_interval + sum(frames[change.latest].is_key for change in changes)
+    return int((moving / picture + keys) / LEAST_PICTURES)
 
 
 def choose(

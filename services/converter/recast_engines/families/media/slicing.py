@@ -27,7 +27,7 @@ MOST_FRAMES = 1_500_000  # whose timeline fits in a worker's memory
 LEAD_FRAMES = 2  # deinterlacing looks at the frames before and after
 SEEK_SLACK_SECONDS = 0.2  # ffmpeg aims 3/23 s early where frames are stored out of order
 # An encoder that is held to a peak rate starts with credit, which a slice must not get afresh.
-STARTING_CREDIT = 0.55
+STARTING_CREDIT = 0.7
 
 
 def offer(source: Source, plans: Sequence[recording.Plan | encoding.Plan], task: Task) -> None:
@@ -100,6 +100,8 @@ class _Cutter:
         count = min(most, round(len(frames) / (2 * longest)))
         count = min(count, len(self.numbers) // (LEAST_WARM_UPS * video.warm_up_frames))
         changes = scenes.guess(frames) if video.keys_scenes and count > 1 else []
+        if changes:
+            count = min(count, seams.affordable(frames, video.key_interval, changes))
 
         def pinpoint(chosen: list[scenes.Change]) -> list[int]:
             return [*map(self._number, scenes.pinpoint(chosen, self._source, self._timeline, self._task))]
