@@ -126,6 +126,21 @@ def test_a_ladder_has_the_segments_and_the_sound_of_one_made_whole(
             )
 
 
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("format", ["mp4", "webm"])
+def test_a_video_with_no_frame_rate_gets_the_same_beat_in_every_slice(engines, convert, tmp_path, format):
+    source, options = tmp_path / "a.mp4", {"format": format, "quality": 90}
+    times = (
+        "-vf settb=1/90000,setpts=24300+N*3000+random(0)*2900 -fps_mode passthrough -enc_time_base 1/90000"
+    )
+    ffmpeg(PICTURE.format(18) + BLINKING, BEEP, times, "-preset superfast -g 40 -bf 0", source)
+    assert probe(source)["video"]["r_frame_rate"] == "90000/1"
+    joined, [cut] = convert_in_slices(engines, source, [Output(**options)], tmp_path)
+
+    assert are_exact((Work(*json.loads(what)), path) for what, path in slice_files(tmp_path, cut))
+    assert_as_good(joined, convert(source, options))
+
+
 def test_what_is_copied_or_changes_its_shape_is_converted_whole(engines, tmp_path):
     source, stream = tmp_path / "call.mov", tmp_path / "call.h264"
     encode = "-c:v libx264 -preset ultrafast -g 30 -f h264 -"
@@ -163,5 +178,7 @@ def test_a_slide_show_is_cut_at_the_very_frame_at_which_it_changes_and_does_not_
     ffmpeg(slides, "-preset superfast -x264-params keyint=60:scenecut=0:b-adapt=0", source)
     joined, [cut] = convert_in_slices(engines, source, [Output(**options)], tmp_path, tasks=8)
 
-    assert [Work(*json.loads(each.what)).frames % 37 for each in cut.slices] == [0, 0]  # it can bear no more
+    assert [Work(*json.loads(each.what)).frames % 37 for each in cut.slices] == [
+        0
+    ] * 4  # all that it can bear
     assert joined.outputs[0].files[0].bytes <= 1.02 * convert(source, options).outputs[0].files[0].bytes
