@@ -5,19 +5,23 @@ only the cases named.
 """
 
 import itertools
+import json
 import os
 import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import pikepdf
 import psutil
 
 from benchmarks import media, ocr
 from benchmarks.folders import _cpu_seconds
+from benchmarks.shared import heavy_model
+from benchmarks.shared.heavy_model import Figures
 from recast.messages.limits import Limits
 from recast.messages.output import Output
 from recast_engines import Engines
@@ -28,7 +32,6 @@ from tests.support.pipeline import App, picture, running, tenant
 PAGES = int(os.environ.get("HEAVY_PAGES", "100"))
 SECONDS = int(os.environ.get("HEAVY_SECONDS", "300"))
 DISTINCT_PAGES, DISTINCT_SECONDS = 8, 10
-MODEL_TASKS, START_SECONDS, MEGABITS_A_SECOND = 20, 15, 600
 GOAL_SPEED, GOAL_CPU = 1.7, 1.1
 
 
@@ -38,23 +41,21 @@ class Case(NamedTuple):
     check: Callable[[Path, Path], None]  # the file that was made whole, and the joined one
     modelled: str
     scale: float  # how many times as large that is
+    enlarge: Callable[[Path, float], Path]  # the source, so many times over
     sound: Callable[[Path], float] | None = None  # the seconds that encoding the source's sound would add
-
-
-class Figures(NamedTuple):
-    seconds: float
-    cpu: float
-    file: Path
-    shared: float  # the seconds of all the parts together
-    cut: float  # those until the job began
-    join: float
-    source_bytes: int
-    tasks: int
 
 
 def _scan(folder):
     pages = [ocr._page(ocr._text(seed)) for seed in range(min(PAGES, DISTINCT_PAGES))]
     return ocr._save(folder / "scan.pdf", [pages[number % len(pages)].copy() for number in range(PAGES)])
+
+
+def _longer_scan(source, scale):
+    with pikepdf.new() as pdf, ExitStack() as copies:
+        for _ in range(round(scale)):  # opened anew, or they would share their pictures
+            pdf.pages.extend(copies.enter_context(pikepdf.open(source)).pages)
+        pdf.save(path := source.with_stem("longer"), compress_streams=False)
+    return path
 
 
 def _same_text(whole, joined):
@@ -75,6 +76,11 @@ def _video(folder):
     return path
 
 
+def _longer_video(source, scale):
+    ffmpeg(f"-stream_loop {round(scale) - 1} -i", source, "-c copy", path := source.with_stem("longer"))
+    return path
+
+
 def _same_frames(whole, joined):
     ours, theirs = probe(joined), probe(whole)
     for kind, fact in itertools.product(("video", "audio"), ("nb_frames", "start_time", "duration")):
@@ -92,13 +98,16 @@ def _encoding_sound(source):
 
 
 CASES = {
-    "scan": Case(_scan, {"format": "pdf", "ocr": True}, _same_text, "1,000 pages", 1000 / PAGES),
+    "scan": Case(
+        _scan, {"format": "pdf", "ocr": True}, _same_text, "1,000 pages", 1000 / PAGES, _longer_scan
+    ),
     "video": Case(
         _video,
         {"format": "mp4", "quality": 80},
         _same_frames,
         "an hour of 720p",
         3600 / SECONDS,
+        _longer_video,
         _encoding_sound,
     ),
 }
@@ -112,10 +121,15 @@ def run(rounds):
             one, two = (_timed(case, source, folder / str(tasks), tasks) for tasks in (1, 2))
             assert two.tasks == 2, "the file was too light to be shared out"
             case.check(one.file, two.file)
-            _report(name, case, one, two, case.sound and case.sound(source))
+            _report(name, one, two)
+            sounds = {"": 0}
+            if case.sound:  # it is one slice, on one core
+                sounds = {", sound copied": 0, ", sound encoded": case.sound(source) * case.scale}
+            larger = case.enlarge(source, case.scale)
+            heavy_model.report(case.modelled, source, larger, Output(**case.output), one, two, sounds)
 
 
-def _report(name, case, one, two, sound):
+def _report(name, one, two):
     for tasks, figures in ("one task", one), ("two tasks", two):
         print(f"  {name + ', ' + tasks:<24} {figures.seconds:6.1f} s, {figures.cpu:6.1f} s of CPU")
     speed, cpu = one.seconds / two.seconds, two.cpu / one.cpu
@@ -124,28 +138,9 @@ def _report(name, case, one, two, sound):
     print(
         f"    {speed:.2f} times as fast, {cpu - 1:+.1%} CPU, {size - 1:+.1%} in size: it {verdict} the goal"
     )
-    serial = two.seconds - two.shared / 2
+    serial = two.serial
     print(f"    serial share {serial / (serial + two.shared):.1%}: {serial:.1f} s,", end=" ")
     print(f"of which the cut takes {two.cut:.1f} s and the join {two.join:.1f} s")
-    # One task fetches the source and stores a file as large. Before many, one fetches it to cut it up.
-    transfer = two.source_bytes * case.scale * 8 / (MEGABITS_A_SECOND * 1e6)
-    print(f"    the model moves the file in {transfer:.0f} s: twice for one task, and three times for many")
-    whole = min(one.seconds, two.shared + two.join)  # or a lone task's start would be scaled too
-    # The cut is nearly all a start, which does not grow with the file.
-    overhead = START_SECONDS + 3 * transfer + serial + two.join * (case.scale - 1)
-    # Sound is one slice, on one core.
-    sounds = {", sound copied": 0, ", sound encoded": sound * case.scale} if sound else {"": 0}
-    for (kind, undivided), cores in itertools.product(sounds.items(), (1, 4)):
-        work = (two.shared * case.scale + undivided) / cores
-        alone = START_SECONDS + 2 * transfer + (whole * case.scale + undivided) / cores
-        many = overhead + max(undivided, work / MODEL_TASKS)
-        print(
-            f"    modelled, {case.modelled}{kind}, {cores} vCPU to a task, {START_SECONDS} s to start:",
-            end=" ",
-        )
-        print(
-            f"{many:,.0f} s on {MODEL_TASKS} tasks, {alone:,.0f} s on one, {alone / many:.1f} times as fast"
-        )
 
 
 def _timed(case, source, folder, tasks):
@@ -167,7 +162,25 @@ def _timed(case, source, folder, tasks):
         shared = ledger.wave_end(ref, wave.number).tally.done.seconds if tasks > 1 else 0
         cut = outcome.history.job_began - outcome.accepted_at
         join = sum(phase.ended - phase.began for phase in outcome.phases)
-        return Figures(seconds, cpu, file, shared, cut, join, source.stat().st_size, wave.tasks)
+        lines = [json.loads(line) for line in pipeline.logs().splitlines() if ref.key in line]
+        [joined] = [line["seconds"] for line in lines if line["message"] == "converted"]
+        ranges = [line["bytes"] for line in lines if line["message"] == "ranges fetched"]
+        awaited = [
+            line["bytes"] for line in lines if line["message"] == "input fetched" and not line["ahead"]
+        ]
+        return Figures(
+            seconds=seconds,
+            cpu=cpu,
+            file=file,
+            tasks=wave.tasks,
+            shared=shared,
+            cut=cut,
+            join=join,
+            join_engine=joined["engine"],
+            ranged_slices=len(ranges),
+            awaited_bytes=max(awaited, default=0),
+            results_bytes=sum(line["bytes"] for line in lines if line["message"] == "slices fetched"),
+        )
 
 
 @contextmanager

@@ -155,6 +155,11 @@ class ConverterSize(Setting):
         return self
 
     @property
+    def largest_source_bytes(self) -> int:
+        """Of the service. A larger one goes straight to the job."""
+        return self.memory_gib * 2**30 // 4
+
+    @property
     def largest_file_megabytes(self) -> int:
         """Files on Cloud Run take memory. This leaves the job 1 GiB for everything else."""
         return (self.memory_gib * 2 - 1) * 2**30 // 10**6

@@ -238,7 +238,7 @@ def _workflow(
         "slow_remotes": [name for name in scope.tenant.remotes if scope.stack.remotes[name].slow],
         "step_seconds": scope.stack.timeouts.step,
         # Files on Cloud Run take memory, and the outputs and the engine need theirs too.
-        "service_max_bytes": scope.stack.converter.memory_gib * 2**30 // 4,
+        "service_max_bytes": scope.stack.converter.largest_source_bytes,
     }
     return gcp.workflows.Workflow(
         scope.child("convert"),

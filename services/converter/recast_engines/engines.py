@@ -123,10 +123,10 @@ class Engines:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def warm(self) -> None:
-        """Start the workers that most requests need, without waiting for any."""
+    def warm(self, engines: Sequence[str] = STARTED_AHEAD) -> None:
+        """Start detection's worker, and by default those that most requests need, without waiting for any."""
         with self._turn:
-            for engine in DETECTION, *STARTED_AHEAD:
+            for engine in DETECTION, *engines:
                 self._workers.first(engine).start(warm=True)
 
     def new_lane(self, megabytes: float) -> "Engines":

@@ -81,6 +81,7 @@ class HeavyFile:
 
     def head_start(self, results: Callable[[], Iterable[Stored]]) -> AbstractContextManager[None] | None:
         """The join needs the whole source, what earlier steps made of it, and the slices."""
+        self._attempt.converter.engines.warm(())
         made = [file.path for step in self._earlier.values() for each in step.made for file in each.files]
         room = self._attempt.converter.settings.memory_megabytes * MEGA * MEMORY_BESIDE_SLICES
         room -= self._attempt.run.accepted.size * (1 + len(made))  # taking each to be as large
@@ -109,6 +110,7 @@ class HeavyFile:
         refused = {key for key, _, result in made if REFUSED in result.facts}
         made = [each for each in made if each[0] not in refused]
         files = side_by_side(self._fetcher.stored, [result.uri for _, _, result in made])
+        log.info("slices fetched", bytes=sum(result.bytes for _, _, result in made))
         slices: dict[str, list[tuple[str, Path]]] = {}
         for (key, what, _), file in zip(made, files, strict=True):
             slices.setdefault(key, []).append((what, file))
