@@ -1,11 +1,11 @@
 """Pictures as the pages of a PDF. Each is written as it comes, since a PDF library would hold them all."""
 
 import tempfile
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+import deflate
 import pyvips
 
 from recast_engines.families.image.placing import Placing
@@ -75,7 +75,7 @@ def write(pages: Iterable[Page], path: Path) -> None:
 def encode(image: pyvips.Image, source: str) -> Encoded:
     shape = image.width, image.height, image.bands
     if source not in PHOTOS:
-        return Encoded(zlib.compress(image.write_to_memory()), "/FlateDecode", *shape)
+        return Encoded(bytes(deflate.zlib_compress(image.write_to_memory())), "/FlateDecode", *shape)
     with tempfile.NamedTemporaryFile(suffix=".jpg") as jpeg:
         pictures.save(image, Path(jpeg.name), JPEG_QUALITY)
         return Encoded(Path(jpeg.name).read_bytes(), "/DCTDecode", *shape)
