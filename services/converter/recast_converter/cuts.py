@@ -24,6 +24,7 @@ class Cuts(Record):
     cuts: list[Cut]
     earlier: dict[str, EarlierStep]
     common: dict[str, Path] = {}  # by a step's key: the bytes that all its slices need, one after another
+    bytes: int = 0  # of all its files
 
 
 def terms(settings: Settings) -> Slicing | None:
@@ -50,6 +51,7 @@ def store(attempt: Attempt, sliced: Sliced) -> None:
 
     if converter.ledger.outcome(attempt.run.ref):  # it may have been erased
         raise Stopped
+    total = sum(path.stat().st_size for path in files)
     side_by_side(upload, list(files))
     size = converter.settings.task_size
     cuts = [
@@ -65,7 +67,7 @@ def store(attempt: Attempt, sliced: Sliced) -> None:
     )
     converter.objects.write(
         converter.object_names.parts(attempt.run.ref).cuts,
-        Cuts(cuts=cuts, earlier=dict(stored.earlier), common=common).model_dump_json(),
+        Cuts(cuts=cuts, earlier=dict(stored.earlier), common=common, bytes=total).model_dump_json(),
         metadata={NOTE: tally.model_dump_json(exclude_defaults=True)},
     )
 

@@ -37,6 +37,7 @@ class HeavyFile:
         self._attempt, self._fetcher, stored = attempt, Fetcher(attempt), cuts.load(attempt)
         self._earlier, self._common, self._password = stored.earlier, stored.common, attempt.password()
         self._slices = [(cut, each) for cut in stored.cuts for each in cut.slices]
+        self._input_bytes = attempt.run.accepted.size + stored.bytes
         self.unit = stored.cuts[0].unit
 
     def split(self, after: str | None) -> Iterator[Part]:
@@ -82,14 +83,14 @@ class HeavyFile:
     def head_start(self, results: Callable[[], Iterable[Stored]]) -> AbstractContextManager[None] | None:
         """The join needs the whole source, what earlier steps made of it, and the slices."""
         self._attempt.converter.engines.warm(())
-        made = [file.path for step in self._earlier.values() for each in step.made for file in each.files]
         room = self._attempt.converter.settings.memory_megabytes * MEGA * MEMORY_BESIDE_SLICES
-        room -= self._attempt.run.accepted.size * (1 + len(made))  # taking each to be as large
+        room -= self._input_bytes
 
         def slices() -> list[StorageUri]:
             stored = list(results())
             return [each.uri for each in stored] if sum(each.bytes for each in stored) < room else []
 
+        made = [file.path for step in self._earlier.values() for each in step.made for file in each.files]
         return self._fetcher.ahead([*made, None], slices) if room > 0 else None
 
     def join(self, results: Callable[[], Iterable[Stored]]) -> Report:
@@ -118,5 +119,5 @@ class HeavyFile:
 
     def _has_room_for(self, results: list[Stored]) -> bool:
         """A join holds the slices and what it makes of them, so a file may fit only if it is made whole."""
-        needed = self._attempt.run.accepted.size + 2 * sum(result.bytes for result in results)
+        needed = self._input_bytes + 2 * sum(result.bytes for result in results)
         return needed / MEGA < self._attempt.converter.settings.memory_megabytes * MEMORY_FOR_FILES
