@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import itertools
 import json
 import os
 import re
@@ -136,9 +137,12 @@ def test_the_first_task_waits_to_join_and_another_fetches_all_only_if_its_ranges
     def storing(part):
         return rig.holding(lambda call: call.resource.endswith(f"/results/{part:08}"))
 
+    starts = itertools.count()
     with storing(1) as last:
-        with storing(0):
-            id = rig.app.client.submit(source, {"format": "png", "dpi": 144}).id
+        with storing(0) as first:
+            with rig.holding(lambda call: call.target == "job" and next(starts) == 1):
+                id = rig.app.client.submit(source, {"format": "png", "dpi": 144}).id
+                first.await_calls()
             last.await_calls()
         ref = rig.app.accepted(id).ref
         claim = rig.app.client.pipeline.object_names.parts(ref).claim(2, 0)
@@ -147,9 +151,9 @@ def test_the_first_task_waits_to_join_and_another_fetches_all_only_if_its_ranges
 
     assert [each.convert("L").tobytes() for each in drawn] == [each.tobytes() for each in noise.values()]
     lines = [json.loads(line) for line in rig.logs().splitlines() if ref.key in line and "fetched" in line]
-    assert max(line["bytes"] for line in lines if "ahead" not in line) < source.stat().st_size * 0.6
-    wholes = [line["ahead"] for line in lines if line["bytes"] == source.stat().st_size]
-    assert sorted(wholes) == [False, True]
+    size = source.stat().st_size
+    assert max(line["bytes"] for line in lines if "ranges" in line["message"]) < size * 0.6
+    assert sorted(line["ahead"] for line in lines if line["bytes"] == size) == [False, True]
     assert rig.ledger.latest_wave(ref).wave.number == 1
 
 
