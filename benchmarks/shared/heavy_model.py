@@ -53,7 +53,8 @@ def report(title, source, larger, output, one, two, sounds):
         cuts = {cores: _cut(engines, larger, output, cores, SPLIT_SECONDS) for cores in (1, 4)}
     growth = min(seconds for seconds, _ in cuts.values()) - warm
     # Two tasks have paid for their engines' start in `shared`, but each of many waits for its own.
-    serial = two.serial + growth + (cold - warm) + two.join_engine * (scale - 1)
+    join_growth = two.join_engine * (scale - 1)
+    serial = two.serial + growth + (cold - warm) + join_growth
     # The join may have fetched some slices ahead, which this leaves out.
     moving = 2 * transfer + _moving((two.awaited_bytes + two.results_bytes) * scale)
     print(f"    {two.ranged_slices} slices fetched only their ranges,", end=" ")
@@ -61,6 +62,7 @@ def report(title, source, larger, output, one, two, sounds):
     print(f"    modelled, {title} ({size / 1e6:,.0f} MB), cut by the {'service' if starts == 1 else 'job'}:")
     print(f"      {starts * START_SECONDS} s to start, {moving:.1f} s to move files,", end=" ")
     print(f"{serial:.1f} s of serial work, and the slices")
+    print(f"      at that size the cut takes {growth:.1f} s more, and the join {join_growth:.1f} s more")
     fixed, whole = starts * START_SECONDS + moving + serial, min(one.seconds, two.shared + two.join)
     for kind, sound in sounds.items():
         for cores, (_, cut) in cuts.items():
