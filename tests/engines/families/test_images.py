@@ -9,9 +9,7 @@ import pyvips
 from PIL import Image, ImageChops, ImageCms, ImageOps, ImageSequence, ImageStat
 
 from recast import formats
-from recast.messages.output import Output
-from recast_engines.families.image import plain, small, srgb_profile, turbo_jpeg
-from recast_engines.task import Target
+from recast_engines.families.image import srgb_profile
 from tests.engines.samples import codes, has_colour, look, names, near, picture, refused, saved
 
 pillow_heif.register_heif_opener()
@@ -235,11 +233,11 @@ def test_what_phones_add_to_a_jpeg_is_harmless(convert):
 
 
 def test_half_a_jpeg_with_an_end_marker_is_corrupt(convert):
-    whole = saved(Image.effect_noise((200, 200), 60), "JPEG")
+    whole = saved(Image.effect_noise((200, 200), 60).convert("RGB"), "JPEG")
     half = whole[: len(whole) // 2] + b"\xff\xd9"
-    for source in half, half.replace(b"\xff\xda", b"\0\0\xff\xda")[:-2]:
+    for source, to in (half, "jpg"), (half.replace(b"\xff\xda", b"\0\0\xff\xda")[:-2], "png"):
         with refused("corrupt_input"):
-            convert(source, "png")
+            convert(source, to)
 
 
 def svg(body, attributes='width="50" height="50"', prologue=""):
@@ -383,14 +381,7 @@ def test_a_profile_is_srgb_by_its_effect_and_not_by_its_name(convert):
         assert near(look(path).getpixel((5, 5)), colour) and "icc_profile" not in look(path).info
 
 
-def test_a_jpeg_is_scaled_with_libjpeg_turbo_or_without(tmp_path, monkeypatch):
-    (source := tmp_path / "a.jpg").write_bytes(data := picture("JPEG", (41, 23), dpi=(300, 300)))
-    header = plain.of_bare_jpeg(data)
-    image = small.decode(source, "jpg", header, 2)
-    assert (header.size, header.dpi, image.size) == ((41, 23), (300, 300), (21, 12))
-    assert turbo_jpeg.encode(image, 85, None)
-    monkeypatch.setattr(turbo_jpeg, "_library", lambda: None)
-    assert small.decode(source, "jpg", header, 2) is None
-    target = Target(options=Output(format="jpg"), prefix=tmp_path / "out")
-    small.write(small.fetch(pyvips.Image.jpegload(str(source))), header, 1, (10, 6), target)
-    assert near(look(target.files[0][0]).getpixel((5, 3)), BLUE)
+def test_a_small_jpeg_gets_none_of_a_webps_metadata(convert):
+    (exif := Image.Exif())[0x010F] = "Secret"
+    [[path]] = convert(picture("WEBP", xmp=b"Secret", exif=exif), {"format": "jpg", "width": 20}).files
+    assert near(look(path).getpixel((5, 5)), BLUE) and b"Secret" not in path.read_bytes()

@@ -19,6 +19,7 @@ Convert = Callable[[Path, Output, Path], list[Path]]
 # The Debian packages that each engine runs on. All need libseccomp2.
 PACKAGES = {
     "office": "libreoffice-writer libreoffice-calc libreoffice-impress libjemalloc2 fontconfig",
+    "image": "libturbojpeg0",
     "media": "ffmpeg",
     "ocr": "tesseract-ocr tesseract-ocr-eng libjemalloc2",
     "browser": "chromium-headless-shell fontconfig",

@@ -12,7 +12,7 @@ the rest      what is particular to one format
 import pyvips
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.image import animation, jpeg, placing, stored_jpeg, to_pdf
+from recast_engines.families.image import animation, jpeg, placing, stored_jpeg, tiff, to_pdf
 from recast_engines.families.image.reading import Picture
 from recast_engines.shared import pages, pictures
 from recast_engines.task import Target, Task, corrupt
@@ -88,8 +88,6 @@ def _write(picture: Picture, numbers: list[int], target: Target, task: Task) -> 
         )
         to_pdf.write(made, target.new_file(pages=len(numbers)))
     elif target.format == "tiff" and len(numbers) > 1:
-        from recast_engines.families.image import tiff  # loads Pillow
-
         width, height = picture.fitted(numbers[0], target)
         tiff.write(images, target.new_file(pages=len(numbers), width=width, height=height))
     else:

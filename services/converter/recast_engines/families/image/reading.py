@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import pyvips
 
-from recast_engines.families.image import animation, colour, gif, plain, print_size, svg, tone_mapping
+from recast_engines.families.image import (
+    animation,
+    colour,
+    gif,
+    plain,
+    print_size,
+    small,
+    svg,
+    tiff,
+    tone_mapping,
+)
 from recast_engines.shared import covering, pictures, resolution
 from recast_engines.task import MEGA, Target, Task
 
@@ -51,8 +61,6 @@ class Picture:
         if self._by_pillow:
             self.pages, self.frames = self._pillow.pages, self._pillow.frames
         elif task.format == "tiff":
-            from recast_engines.families.image import tiff  # loads Pillow
-
             self._tiff_pages = tiff.find_pages(task)
             self.pages = len(self._tiff_pages)
             self._by_pillow = any(page.needs_pillow for page in self._tiff_pages)
@@ -96,8 +104,6 @@ class Picture:
             or (header.has_alpha and (target.format == "jpg" or target.options.background))
         ):
             return False
-        from recast_engines.families.image import small  # loads Pillow
-
         image = small.decode(self._task.source, format, header, shrink)
         small.write(image or small.fetch(self._load(1, **shrinking)), header, shrink, size, target)
         return True

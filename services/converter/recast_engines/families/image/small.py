@@ -17,6 +17,7 @@ from recast_engines.shared import pictures, png, resolution
 from recast_engines.task import Target
 
 LEAST_RESAMPLING = 2  # blocks of pixels are averaged first, which is cheap, while this much is left to do
+SHARP_COLOUR_QUALITY = 90  # from which libvips keeps colour at full resolution
 MODES = {3: "RGB", 4: "RGBA"}
 UPRIGHT = {  # by EXIF's orientation
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -53,15 +54,21 @@ def write(image: Image.Image, header: Header, shrink: int, size: tuple[int, int]
     if header.orientation in UPRIGHT:
         image = image.transpose(UPRIGHT[header.orientation])
     path, quality = target.new_file(width=size[0], height=size[1]), target.options.quality
-    if target.format == "jpg" and (
-        data := turbo_jpeg.encode(image, quality or pictures.SAVE_OPTIONS["jpg"]["Q"], dpi)
-    ):
-        path.write_bytes(data)
+    if target.format == "jpg":
+        _write_jpeg(image, path, quality or pictures.SAVE_OPTIONS["jpg"]["Q"], dpi)
     elif target.format == "png":
         png.write(path, size, image.tobytes(), dpi)
     else:
         made = pyvips.Image.new_from_memory(image.tobytes(), *size, len(image.mode), "uchar")
         pictures.save(resolution.with_dpi(made.copy(interpretation="srgb"), dpi), path, quality)
+
+
+def _write_jpeg(image: Image.Image, path: Path, quality: int, dpi: resolution.Dpi | None) -> None:
+    image.info.clear()  # Pillow would carry some of it over
+    sampling = "4:4:4" if quality >= SHARP_COLOUR_QUALITY else "4:2:0"
+    image.save(
+        path, "JPEG", quality=quality, subsampling=sampling, dpi=resolution.for_jpeg(dpi) if dpi else (0, 0)
+    )
 
 
 def _scaled(image: Image.Image, whole: tuple[int, int], shrink: int, size: tuple[int, int]) -> Image.Image:
