@@ -8,9 +8,11 @@ from PIL import Image
 
 from recast.errors import RequestError
 from recast.messages.output import Output
+from recast_engines.isolation import supervisor
 from recast_engines.isolation.workers import Workers
 from recast_engines.sliced_steps import Sliced
 from recast_engines.slices import Slicing, all_but
+from tests.engines.clips import ffmpeg
 from tests.engines.families.test_ocr import TEXTS, WHOLE_PAGE, scan, scanned, stored
 from tests.engines.pdfs import build, packed, words
 from tests.engines.samples import page_texts
@@ -106,6 +108,32 @@ def test_a_slice_needs_only_its_own_pictures_and_fails_without_them(engines, tmp
     *others, (start, end) = first.ranges
     with pytest.raises(RequestError):
         made([*others, (start, start + 2000), (start + 2001, end)])
+
+
+@pytest.mark.parametrize("format", ["png", "mp4", "hls"])
+def test_a_join_frees_each_slice_that_it_has_read(engines, tmp_path, monkeypatch, format):
+    source = tmp_path / ("a.pdf" if format == "png" else "a.mp4")
+    if format == "png":
+        source.write_bytes(build([words("Short")] * 2))
+    else:
+        ffmpeg("-f lavfi -i testsrc2=s=32x24:r=30:d=17 -preset ultrafast -g 30", source)
+    freed, release = [], supervisor._release
+
+    def noting(slices):
+        freed.extend(what for what, _ in slices if len(slices) == 1)  # at the end, all go together
+        release(slices)
+        assert not any(path.stat().st_size for _, path in slices)
+
+    monkeypatch.setattr(supervisor, "_release", noting)
+
+    _, [cut] = convert_in_slices(engines, source, [Output(format=format, width=16)], tmp_path)
+
+    assert freed[: len(cut.slices) - 1] == [each.what for each in cut.slices[:-1]]
+    assert not list(tmp_path.glob("*.join"))
+    if format != "png":
+        large, slicing = [Output(format=format, bitrate=1000)], Slicing(0, 2, megabytes=2)
+        with pytest.raises(RequestError, match="more than the 2 MB of memory"):
+            engines.convert(source, large, tmp_path, name=source.name, slicing=slicing)
 
 
 @pytest.mark.parametrize(("pages", "least_seconds"), [(3, 1), (1, 0)])

@@ -1,5 +1,8 @@
 """A conversion in slices, as the job makes it, on one set of engines."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 import pyvips
 from PIL import Image
@@ -25,7 +28,7 @@ def convert_in_slices(engines, source, outputs, into, *, tasks=2, password=None)
             absent = all_but([*each.ranges, *cut.common], whole.stat().st_size) if each.ranges else ()
             input = without(absent, whole, file.with_suffix(".in"))
             engines.do_slice(step, each.what, input, file, absent=absent, password=password)
-            done.setdefault(step.key, []).append((each.what, file))
+            done.setdefault(step.key, []).append((each.what, Path(shutil.copy(file, f"{file}.join"))))
     return engines.convert(source, outputs, into / "outputs", done=done, **given), raised.value.cuts
 
 

@@ -47,7 +47,7 @@ def _convert(attempt: Attempt, refuse_heavy: bool, meter: Meter, done: Done | No
                 refuse_heavy=refuse_heavy,
                 stop=attempt.stop,
                 meter=meter,
-                slicing=cuts.terms(attempt.converter.settings) if done is None else None,
+                slicing=cuts.terms(attempt) if done is None else None,
                 done=done or {},
             )
         learnt = conversion.source_info

@@ -10,10 +10,11 @@ from recast.messages.models import Record
 from recast.messages.storage_uri import StorageUri
 from recast.messages.waves import Tally
 from recast_converter.attempt import Attempt
-from recast_converter.context import Settings
 from recast_engines import Stopped
+from recast_engines.isolation.memory import usable
 from recast_engines.sliced_steps import Cut, EarlierStep, Sliced
 from recast_engines.slices import Ranges, Slicing, united
+from recast_engines.task import MEGA
 
 PIECE_BYTES = 2**23
 
@@ -27,10 +28,17 @@ class Cuts(Record):
     bytes: int = 0  # of all its files
 
 
-def terms(settings: Settings) -> Slicing | None:
+def terms(attempt: Attempt) -> Slicing | None:
     """None if no run could have two tasks: one of the job's slots always stays free for others."""
+    settings = attempt.converter.settings
     tasks, size = settings.job_tasks - 1, settings.task_size
-    return Slicing(settings.split_seconds * size, tasks, size) if tasks > 1 else None
+    return Slicing(settings.split_seconds * size, tasks, size, room(attempt)) if tasks > 1 else None
+
+
+def room(attempt: Attempt) -> float:
+    """The megabytes that one of the job's tasks has beside the source."""
+    settings = attempt.converter.settings
+    return usable(settings.memory_megabytes * settings.task_size) - attempt.run.accepted.size / MEGA
 
 
 def store(attempt: Attempt, sliced: Sliced) -> None:

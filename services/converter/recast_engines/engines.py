@@ -35,7 +35,7 @@ from recast_engines.isolation.workers import Workers
 from recast_engines.meter import Meter
 from recast_engines.parts import DETECTION, Finder, Part, as_named
 from recast_engines.pieces import Workshop
-from recast_engines.sliced_steps import NONE_DONE, Done, Sliced, SlicedStep, moved
+from recast_engines.sliced_steps import NONE_DONE, Done, Sliced, SlicedStep, admitted
 from recast_engines.slices import Ranges, Slicing
 from recast_engines.steps import Finished, Run, Steps
 from recast_engines.task import MEGA, limit_exceeded
@@ -175,6 +175,7 @@ class Engines:
         is set and, with `refuse_heavy`, `TooHeavy` for a file that will outrun `seconds` or the memory.
         Meanwhile another thread can read the progress from `meter`.
         With `slicing` it may raise `Sliced`. Then call `do_slice` for each, and this again with them `done`.
+        That deletes the slices' files.
         """
         deadline = math.inf if seconds is None else time.monotonic() + seconds
         sources = [Source(source, name)] if isinstance(source, Path) else source
@@ -215,8 +216,8 @@ class Engines:
             try:
                 for root in roots:
                     root.file = root.file._replace(path=self._admit(root.file.path, memory))
-                admitted = roots[0].file.path  # detection may put a decrypted copy in its place
-                done = moved(done, lambda path: self._admit(path, memory))
+                original = roots[0].file.path  # detection may put a decrypted copy in its place
+                done = admitted(done, lambda path: self._admit(path, memory))
                 run = workshop.run
                 if presumed:
                     made = presumption.attempt(roots[0], make, run, finder)
@@ -232,7 +233,7 @@ class Engines:
                     raise made
                 outcomes, warnings, facts = made or make(run)
             except Sliced as sliced:
-                raise sliced.moved(partial(_kept, folder=into), admitted) from None
+                raise sliced.moved(partial(_kept, folder=into), original) from None
             except RequestError as error:
                 raise Refused(error, SourceInfo(format=format, bytes=size)) from error
             incomplete = set[int]()

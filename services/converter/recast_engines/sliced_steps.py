@@ -106,10 +106,17 @@ Done = Mapping[str, EarlierStep | Sequence[tuple[str, Path]]]
 NONE_DONE: Done = {}
 
 
-def moved(done: Done, move: Callable[[Path], Path]) -> Done:
+def admitted(done: Done, admit: Callable[[Path], Path]) -> Done:
+    """The slices' files are taken from the caller, so that a join can free their memory."""
+
+    def taken(path: Path) -> Path:
+        ours = admit(path)
+        path.unlink()
+        return ours
+
     return {
-        key: each.moved(move)
+        key: each.moved(admit)
         if isinstance(each, EarlierStep)
-        else [(what, move(path)) for what, path in each]
+        else [(what, taken(path)) for what, path in each]
         for key, each in done.items()
     }

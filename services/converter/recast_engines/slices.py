@@ -7,7 +7,8 @@
    Nothing else that it says is kept, so warnings and facts go into that file. It calls `task.expect`.
 3. `convert` is called again, with the whole input, and with `task.slices`: each slice's `what` and its file,
    in order. It uses them in place of the long work, and writes, checks and says all that it would have.
-   `task.offer` then does nothing.
+   `task.offer` then does nothing. Files take memory, so it calls `task.release` on each large one as soon as
+   it has read it, and the slices and the outputs together take no more than the outputs alone.
 
 A slice that fails on a part of its input is done again on all of it. So one that would read a byte which is
 `absent` from its `InputFile` only has to raise. Otherwise a `RequestError` from a slice fails the request. If
@@ -16,6 +17,7 @@ Only engines read a `what` or a slice's file.
 Only the steps of a lone file are sliced, never those of a bundle or a folder.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -45,6 +47,7 @@ class Slicing(NamedTuple):
     least_seconds: float  # of work that could be shared, for slicing to pay
     tasks: int  # how many may share it
     size: float = 1  # each has this many times the cores of this machine
+    megabytes: float = math.inf  # that the one which joins has for outputs
 
     def seconds_each(self, seconds: float) -> float:
         even = seconds / (self.tasks * SLICES_PER_TASK)

@@ -154,6 +154,7 @@ class Task:
     slicing: Slicing | None = None  # if the caller could have this step done in slices
     slice: str = ""  # the `what` of the one to do
     slices: Sequence[tuple[str, Path]] = ()  # all of them, done: each one's `what`, and its read-only file
+    release: Callable[[Path], None] = lambda _: None  # empties one of those files, to free its memory
     afterwards: ExitStack = field(default_factory=ExitStack)  # closed once the answer has gone
 
     def warn(self, code: str, message: str) -> None:
@@ -216,12 +217,17 @@ class Task:
             raise TooHeavy(f"The file may need {seconds:,.0f} s and {megabytes:,.0f} MB of memory.")
         self.extend_budget(seconds)
 
-    def offer(self, unit: str, seconds: float, cut: Callable[[float], Sequence[Slice]]) -> None:
+    def offer(
+        self, unit: str, seconds: float, cut: Callable[[float], Sequence[Slice]], megabytes: float = 0
+    ) -> None:
         """Say that `seconds` of the forecast could be done in slices, which count "pages" or "seconds".
 
         `cut` is told about how long each should take. If it gives fewer than two, the task goes on.
+        `megabytes` is the size of the outputs, as far as it is known.
         """
         if self.slicing and seconds > self.slicing.least_seconds:
+            if megabytes > self.slicing.megabytes:
+                raise no_room(self.slicing.megabytes)
             slices = cut(self.slicing.seconds_each(seconds))
             if len(slices) > 1:
                 raise Offered(unit, slices)
@@ -249,6 +255,14 @@ def corrupt(format: str) -> RequestError:
     what = f"{format} file" if format else "file"
     return RequestError(
         ErrorCode.CORRUPT_INPUT, f"The {what} is damaged or incomplete; save or upload it again."
+    )
+
+
+def no_room(megabytes: float) -> RequestError:
+    return RequestError(
+        ErrorCode.LIMIT_EXCEEDED,
+        f"The outputs need more than the {max(megabytes, 0):,.0f} MB of memory that are left beside the "
+        "source; ask for fewer or smaller outputs, or raise recast:converter.memoryGib.",
     )
 
 

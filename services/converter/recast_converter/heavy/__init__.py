@@ -12,6 +12,7 @@ import structlog
 
 from recast.errors import RequestError
 from recast.gcp.parallel import side_by_side
+from recast.ledger.object_names import part_number
 from recast.messages.storage_uri import StorageUri
 from recast.messages.work import Report
 from recast_converter import cuts
@@ -23,13 +24,12 @@ from recast_engines import Stopped
 from recast_engines.optional import EXCUSED
 from recast_engines.sliced_steps import Cut, Done, EarlierStep
 from recast_engines.slices import Ranges, Slice
-from recast_engines.task import MEGA
+from recast_engines.task import MEGA, no_room
 
 log = structlog.get_logger()
 
 REFUSED = "refused"  # a result's fact
-MEMORY_FOR_FILES = 0.75  # of a task's
-MEMORY_BESIDE_SLICES = 0.4
+MEMORY_FOR_A_HEAD_START = 0.4  # of a task's; the rest is for its slices
 
 
 class HeavyFile:
@@ -38,6 +38,7 @@ class HeavyFile:
         self._earlier, self._common, self._password = stored.earlier, stored.common, attempt.password()
         self._slices = [(cut, each) for cut in stored.cuts for each in cut.slices]
         self._input_bytes = attempt.run.accepted.size + stored.bytes
+        self._room = cuts.room(attempt) - stored.bytes / MEGA  # for the slices, which become the outputs
         self.unit = stored.cuts[0].unit
 
     def split(self, after: str | None) -> Iterator[Part]:
@@ -46,7 +47,24 @@ class HeavyFile:
                 yield Part(str(number), each.units, each.seconds)
 
     def do(self, description: str, this_try: Try) -> Made:
-        cut, each = self._slices[int(description)]
+        made = self._fetch_and_do(*self._slices[int(description)])
+        size = made.content.stat().st_size if isinstance(made.content, Path) else 0
+        if size * len(self._slices) / MEGA > self._room:  # or they will fit, if none is larger
+            converter = self._attempt.converter
+            stored = converter.objects.under(converter.object_names.parts(self._attempt.run.ref).results)
+            others = (blob for blob in stored if part_number(blob.name) != this_try.number)
+            self._check_room(size + sum(int(blob.size) for blob in others))
+        return made
+
+    def _check_room(self, size: int) -> bool:
+        """False if only the whole step can tell whether they would fit without an optional output."""
+        if size / MEGA <= self._room:
+            return True
+        if any(output.optional for output in self._attempt.run.accepted.request.outputs):
+            return False
+        raise no_room(self._room)
+
+    def _fetch_and_do(self, cut: Cut, each: Slice) -> Made:
         try:
             packed = self._common.get(cut.step.key)
             with self._fetcher.part(cut.input, each.ranges, cut.common, packed) as (input, absent):
@@ -83,7 +101,7 @@ class HeavyFile:
     def head_start(self, results: Callable[[], Iterable[Stored]]) -> AbstractContextManager[None] | None:
         """The join needs the whole source, what earlier steps made of it, and the slices."""
         self._attempt.converter.engines.warm(())
-        room = self._attempt.converter.settings.memory_megabytes * MEGA * MEMORY_BESIDE_SLICES
+        room = self._attempt.converter.settings.memory_megabytes * MEGA * MEMORY_FOR_A_HEAD_START
         room -= self._input_bytes
 
         def slices() -> list[StorageUri]:
@@ -102,22 +120,18 @@ class HeavyFile:
         done: dict[str, EarlierStep | list[tuple[str, Path]]] = {
             key: step.moved(self._fetcher.whole) for key, step in self._earlier.items()
         }
-        if not self._has_room_for(results):
-            log.warning("slices too large to join")
-            return done
         made = [
             (cut.step.key, each.what, got) for (cut, each), got in zip(self._slices, results, strict=True)
         ]
         refused = {key for key, _, result in made if REFUSED in result.facts}
         made = [each for each in made if each[0] not in refused]
+        if not self._check_room(sum(result.bytes for _, _, result in made)):
+            log.warning("slices too large to join")
+            made = []
+        self._fetcher.forgo({result.uri for result in results} - {result.uri for _, _, result in made})
         files = side_by_side(self._fetcher.stored, [result.uri for _, _, result in made])
         log.info("slices fetched", bytes=sum(result.bytes for _, _, result in made))
         slices: dict[str, list[tuple[str, Path]]] = {}
         for (key, what, _), file in zip(made, files, strict=True):
             slices.setdefault(key, []).append((what, file))
         return done | slices
-
-    def _has_room_for(self, results: list[Stored]) -> bool:
-        """A join holds the slices and what it makes of them, so a file may fit only if it is made whole."""
-        needed = self._input_bytes + 2 * sum(result.bytes for result in results)
-        return needed / MEGA < self._attempt.converter.settings.memory_megabytes * MEMORY_FOR_FILES

@@ -34,7 +34,7 @@ class Fetcher:
     def __init__(self, attempt: Attempt) -> None:
         self._attempt, self._objects = attempt, attempt.converter.objects
         self._held: dict[StorageUri, Path] = {}
-        self._fetching = defaultdict[StorageUri, threading.Lock](threading.Lock)
+        self._fetching = defaultdict[str, threading.Lock](threading.Lock)  # a str is looked up atomically
 
     @contextmanager
     def part(
@@ -60,6 +60,12 @@ class Fetcher:
 
     def stored(self, uri: StorageUri) -> Path:
         return self._stored(uri, self._attempt)
+
+    def forgo(self, uris: Iterable[StorageUri]) -> None:
+        """Frees the memory of those that were fetched ahead, and sees that the others are not."""
+        for uri in uris:
+            with self._fetching[str(uri)]:
+                self._held.setdefault(uri, self._path(uri)).unlink(missing_ok=True)
 
     @contextmanager
     def ahead(
@@ -96,13 +102,16 @@ class Fetcher:
         return input_uri(self._attempt, name) in self._held if name else bool(self._attempt.downloaded)
 
     def _stored(self, uri: StorageUri, attempt: Attempt) -> Path:
-        with self._fetching[uri]:
+        with self._fetching[str(uri)]:
             if uri not in self._held:
-                path = attempt.folder / f"stored-{uri.file_name}"
+                path = self._path(uri)
                 if not self._objects.download(uri, path, lambda size: attempt.check()):
                     raise Stopped  # erased
                 self._held[uri] = path
         return self._held[uri]
+
+    def _path(self, uri: StorageUri) -> Path:
+        return self._attempt.folder / f"stored-{uri.file_name}"
 
     def _fetch_ranges(self, uri: StorageUri, ranges: Ranges, file: BinaryIO) -> Ranges | None:
         """None if that version is gone, or is stored packed, so that its bytes are in other places."""

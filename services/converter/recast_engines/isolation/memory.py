@@ -47,6 +47,11 @@ def sum_of(usages: Iterable[Usage]) -> Usage:
     return Usage(*map(sum, zip(*usages, strict=True)))
 
 
+def usable(megabytes: float) -> float:
+    """Of an instance's memory."""
+    return megabytes - min(megabytes * RESERVE_SHARE, MOST_RESERVE_MEGABYTES)
+
+
 class MemoryGuard:
     """Counts all that an instance holds during one conversion: this process, every worker and every file."""
 
@@ -60,7 +65,7 @@ class MemoryGuard:
         worker_megabytes: Callable[[], float],
         stop_idle_workers: Callable[[], None],
     ) -> None:
-        self._room = megabytes - min(megabytes * RESERVE_SHARE, MOST_RESERVE_MEGABYTES)
+        self._room = usable(megabytes)
         self._refuse_heavy = refuse_heavy
         self._sources, self._request_folder = sources, request_folder
         self._worker_megabytes, self._stop_idle_workers = worker_megabytes, stop_idle_workers

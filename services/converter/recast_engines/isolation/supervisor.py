@@ -1,13 +1,15 @@
 """Keep one worker going: give it tasks, hold it to its time and memory, and replace it when in doubt."""
 
 import math
+import os
 import shutil
 import signal
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from recast.errors import ErrorCode, RecastError, RequestError
@@ -123,9 +125,14 @@ class Supervisor:
         try:
             with suppress(Crashed):  # earlier files may have worn the worker out
                 return self._try(assignment, constraints)
+            if not all(path.stat().st_size for _, path in assignment.slices):  # it has released some
+                _release(assignment.slices)
+                assignment = assignment._replace(slices=())
             return self._try(assignment, constraints)
         except Crashed as crash:
             raise crash.verdict from None
+        finally:
+            _release(assignment.slices)
 
     def _try(self, assignment: Assignment, constraints: Constraints) -> Answer:
         try:
@@ -248,7 +255,7 @@ class Supervisor:
         forecast = 0.0
         while True:
             message = worker.receive(TICK_SECONDS)
-            if message and not message.keys() & {"expect", "spent", "progress"}:
+            if message and not message.keys() & {"expect", "spent", "released", "progress"}:
                 return message | {"forecast": forecast}
             self._raise_if_interrupted(constraints)
             if not message:
@@ -256,6 +263,8 @@ class Supervisor:
             elif "progress" in message:
                 gauge.reading = exchange.read_progress(message["progress"])
                 self._measure(worker, constraints)
+            elif "released" in message:
+                _release([assignment.slices[message["released"]]])
             elif "spent" in message and not self._spent:
                 self._spent = True
                 self._successor = self._new_worker(warm=True)
@@ -300,6 +309,12 @@ class Supervisor:
     def _log(self, event: str, output: str, **details: Any) -> None:
         details |= {"converter": self._command.name} if self._command else {}
         _record("warning", event, engine=self._name, **details, **({"output": output} if output else {}))
+
+
+def _release(slices: Iterable[tuple[str, Path]]) -> None:
+    """Emptied and not deleted, since each has several links."""
+    for _, path in slices:
+        os.truncate(path, 0)
 
 
 def _record(level: str, event: str, **details: Any) -> None:

@@ -1,8 +1,8 @@
 """A worker process: confine it, import one engine, and take tasks until the supervisor ends it.
 
-Messages are lines of JSON. The worker sends `ready`, reads a task, sends any number of `expect`, `spent` and
-`progress` and then one of `done`, `error`, `needs`, `offered`, `heavy` and `unconfirmed`, tidies up, and
-sends `ready` again. At any point it may send `crashed`, and end.
+Messages are lines of JSON. The worker sends `ready`, reads a task, sends any number of `expect`, `spent`,
+`released` and `progress` and then one of `done`, `error`, `needs`, `offered`, `heavy` and `unconfirmed`,
+tidies up, and sends `ready` again. At any point it may send `crashed`, and end.
 """
 
 import importlib
@@ -166,6 +166,7 @@ def _task(
         slicing=request["slicing"] and Slicing(*request["slicing"]),
         slice=request["slice"],
         slices=[(what, folder / f"in/slice-{position}") for position, what in enumerate(request["slices"])],
+        release=lambda path: send(released=int(path.name.removeprefix("slice-"))),
     )
 
 

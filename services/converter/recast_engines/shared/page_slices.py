@@ -28,7 +28,7 @@ def cut(
     `seconds` is by page, and `hint` is for whoever does them. This machine does pages `side_by_side`.
     """
     assert task.slicing
-    least, tasks, size = task.slicing
+    least, tasks, size, _ = task.slicing
     waiting, slices = deque(seconds), list[Slice]()
     while waiting:
         share = sum(seconds[number] for number in waiting) / tasks

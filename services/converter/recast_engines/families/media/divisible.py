@@ -25,6 +25,11 @@ class Divisible(NamedTuple):
     steady_rate: float | None  # without one, each frame keeps its time
 
     @property
+    def kilobits(self) -> int:
+        """A second, of all its tracks; 0 unless it aims at a bit rate."""
+        return sum(int(each[each.index("-b:v") + 1].removesuffix("k")) for each in self.tracks.values())
+
+    @property
     def is_ladder(self) -> bool:
         return self.target.format == "hls"
 

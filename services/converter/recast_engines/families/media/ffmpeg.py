@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -29,6 +29,8 @@ MOST_BROADCAST_FLAWS = 2000
 LOST_PACKET = "corrupt input packet"
 FLAWED = "Some frames of the recording are incomplete, as where it begins or ends in mid-stream."
 SIZE_GUARD = "size_guard"  # the name of a filter; see `filters.size_guard`
+
+OnFrames = Callable[[int], None] | None  # is told now and then how many frames have been written
 
 
 class Outgrown(Exception):
@@ -56,12 +58,14 @@ def command(arguments: Sequence[str]) -> list[str]:
     return ["ffmpeg", "-nostdin", "-y", "-v", "repeat+warning", "-progress", programs.REPORT, *arguments]
 
 
-def run(arguments: Sequence[str], task: Task, *, spare_packets: float = 0) -> dict[str, str]:
+def run(
+    arguments: Sequence[str], task: Task, *, spare_packets: float = 0, on_frames: OnFrames = None
+) -> dict[str, str]:
     """Returns ffmpeg's last report of progress. Up to `spare_packets` may fail to decode."""
     undecoded, last_lines = 0, deque[str](maxlen=10)
     spare_flaws = MOST_BROADCAST_FLAWS * (demuxers.NAMES.get(task.format) in demuxers.BROADCAST)
     with closing(programs.start(command(arguments))) as program, ThreadPoolExecutor(1) as thread:
-        process, last_report = program.process, thread.submit(_follow, program.report(), task)
+        process, last_report = program.process, thread.submit(_follow, program.report(), task, on_frames)
         for line in process.stderr or ():
             last_lines.append(line)
             undecoded += bool(UNDECODED.search(line))
@@ -93,12 +97,14 @@ def run(arguments: Sequence[str], task: Task, *, spare_packets: float = 0) -> di
         return last_report.result()
 
 
-def _follow(lines: Iterable[str], task: Task) -> dict[str, str]:
+def _follow(lines: Iterable[str], task: Task, on_frames: OnFrames) -> dict[str, str]:
     """Adds the seconds that ffmpeg has written to the task's progress."""
     report, reached = {}, 0
     for line in lines:
         key, _, value = line.strip().partition("=")
         report[key] = value.strip()
+        if key == "frame" and on_frames:
+            on_frames(int(value))
         if key == "out_time_us" and value.isdecimal() and int(value) > reached:
             task.progress.add((int(value) - reached) / MEGA)
             reached = int(value)

@@ -5,10 +5,11 @@ It is converted whole if it has no slices, or they turn out not to be exact.
 
 import json
 import tempfile
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from recast.errors import ErrorCode, RequestError
@@ -28,6 +29,7 @@ Done = list[tuple[Work, Path]]
 def write(source: Source, plan: Plan, task: Task) -> None:
     before = task.progress.done
     if done := _exact_slices(plan.target, task):
+        plan = replace(plan, on_frames=_releasing(done, task))
         with _inputs(done) as inputs:
             recording.write(source, replace(plan, arguments=[*inputs, *_streams(source, plan, done)]), task)
         if _is_on_time(source, plan, done):
@@ -44,7 +46,8 @@ def write_ladder(source: Source, plan: encoding.Plan, task: Task) -> None:
     rungs = [["-map", f"1:v:{place}", "-c:v", "copy"] for place in range(len(plan.rungs))]
     sound = ["-map", "2:a", "-c:a", "copy"] if _has_sound(done) else plan.sound
     with _inputs(done) as inputs:
-        report = ffmpeg.run([*source.input, *inputs, *encoding.outputs(plan, rungs, sound)], task)
+        command = [*source.input, *inputs, *encoding.outputs(plan, rungs, sound)]
+        report = ffmpeg.run(command, task, on_frames=_releasing(done, task))
     _check_count(int(report["frame"]), done)
     return hls.list_segments(source, plan, task)
 
@@ -52,7 +55,11 @@ def write_ladder(source: Source, plan: encoding.Plan, task: Task) -> None:
 def _exact_slices(target: Target, task: Task) -> Done:
     done = [(Work(*json.loads(what)), path) for what, path in task.slices]
     done = [(work, path) for work, path in done if task.targets[work.target] is target]
-    return done if slice_files.are_exact(done) else []
+    if slice_files.are_exact(done):
+        return done
+    for _, path in done:
+        task.release(path)
+    return []
 
 
 def _has_sound(done: Done) -> bool:
@@ -71,7 +78,7 @@ def _inputs(done: Done) -> Iterator[list[str]]:
         for work, path in done:
             if not work.frames:
                 inputs += ["-itsoffset", f"{work.start + _start(path)}us", *ffmpeg.reading(path, "mp4")]
-        yield inputs
+        yield ["-stats_period", "0.05", *inputs]  # a copy is quick, and each report releases slices
 
 
 def _listing(videos: Done) -> str:
@@ -81,6 +88,18 @@ def _listing(videos: Done) -> str:
     return "".join(
         f"file 'file:{path}'\n{length}" for path, length in zip(paths, [*lengths, ""], strict=True)
     )
+
+
+def _releasing(done: Done, task: Task) -> ffmpeg.OnFrames:
+    """ffmpeg has closed a slice once it has written the frames up to that slice's last, and one more."""
+    videos = [(path, work.frames) for work, path in done if work.frames]
+    held = deque(zip((path for path, _ in videos), accumulate(count for _, count in videos), strict=True))
+
+    def release(written: int) -> None:
+        while len(held) > 1 and held[0][1] < written:
+            task.release(held.popleft()[0])
+
+    return release
 
 
 def _start(sound: Path) -> int:

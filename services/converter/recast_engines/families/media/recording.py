@@ -46,6 +46,7 @@ class Plan:
     texts: list[subtitles.Track] = field(default_factory=list)
     seconds: float = 0
     megabytes: float = 0
+    on_frames: ffmpeg.OnFrames = None
 
     def add(self, stream: Stream, arguments: list[str]) -> None:
         self.streams.append(stream)
@@ -105,7 +106,8 @@ def _write(source: Source, plan: Plan, task: Task) -> None:
     format, path = plan.target.format, plan.target.new_file()
     listing = Path(tempfile.gettempdir(), "recovery-points")  # a name that repeats; see `programs`
     with closing(probing.Probe(ffmpeg.reading(path, format))) as probe:
-        ffmpeg.run(_command(source, plan, path, listing), task, spare_packets=spare_packets(source))
+        command = _command(source, plan, path, listing)
+        ffmpeg.run(command, task, spare_packets=spare_packets(source), on_frames=plan.on_frames)
         if plan.copied_h264 and any(not line.startswith("#") for line in listing.read_text().splitlines()):
             raise ffmpeg.Uncopyable
         written, _ = probe.report()

@@ -35,7 +35,8 @@ def offer(source: Source, plans: Sequence[recording.Plan | encoding.Plan], task:
         return
     if videos := [each for plan in plans if (each := divisible.of(source, plan))]:
         seconds = sum(each.seconds for each in videos)
-        task.offer("seconds", seconds, lambda seconds_each: _cut(source, videos, seconds_each, task))
+        megabytes = sum(each.kilobits for each in videos) * source.seconds / 8000
+        task.offer("seconds", seconds, lambda each: _cut(source, videos, each, task), megabytes)
 
 
 def read_timeline(source: Source) -> Timeline | None:

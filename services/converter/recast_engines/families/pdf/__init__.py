@@ -169,7 +169,7 @@ def _write_images(work: Work, task: Task) -> None:
         from recast_engines.families.pdf import packing
 
         files = (file for _, file in page_slices.done(task, target))
-        packing.unpack(files, [picture.path for picture in work.pictures])
+        packing.unpack(files, [picture.path for picture in work.pictures], task.release)
     else:
         _draw(work, task)
     if task.inputs[0].converted or not rule.keeps(rule.Hidden.TEXT, target):

@@ -2,7 +2,7 @@
 
 import shutil
 import tarfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -14,13 +14,14 @@ def pack(pictures: list[Path], path: Path) -> None:
             picture.unlink()
 
 
-def unpack(slices: Iterable[Path], pictures: list[Path]) -> None:
-    for content, picture in zip(_contents(slices), pictures, strict=True):
+def unpack(slices: Iterable[Path], pictures: list[Path], release: Callable[[Path], None]) -> None:
+    for content, picture in zip(_contents(slices, release), pictures, strict=True):
         with picture.open("wb") as file:
             shutil.copyfileobj(content, file)
 
 
-def _contents(slices: Iterable[Path]) -> Iterator[IO[bytes]]:
+def _contents(slices: Iterable[Path], release: Callable[[Path], None]) -> Iterator[IO[bytes]]:
     for path in slices:
         with tarfile.open(path, "r:") as archive:
             yield from filter(None, map(archive.extractfile, archive))
+        release(path)
