@@ -299,10 +299,34 @@ def test_many_sheets_are_read_in_groups_and_print_as_one_workbook(convert):
             sheet.write_column(0, 0, [number, f"=S{number}!A1*2"])
             sheet.set_footer("&A is &P of &N")
         sheet.add_table("C1:C2", {"name": "Far", "data": [[7]]})
+        by_name, with_area, filtered = book.worksheets()[1:4]
+        by_name.write("A2", "=ดอกเบี้ย-102")
+        with_area.write("A3", "unprinted")
+        with_area.print_area("A1:A2")
+        filtered.write_column("A2", [100, "=SUBTOTAL(9,A1:A2)*2"])
+        filtered.autofilter("A1:A2")
+        filtered.filter_column(0, "x < 50")
+        filtered.set_row(1, options={"hidden": True})
+        book.define_name("Thai", "=S52!$A$2")
 
-    [[pdf]] = convert(written(fill), "pdf", name="a.xlsx").files
+    source = replaced(written(fill), "xl/workbook.xml", b"Thai", "ดอกเบี้ย".encode())
+    [[pdf]] = convert(source, "pdf", name="a.xlsx").files
     texts = [text.split() for text in page_texts(pdf)]
     assert texts[0] == ["1102", "2104", "3007", "On"]
     assert texts[1:52] == [f"S{n} is {n + 1} of 53 {n} {n * 2}".split() for n in range(1, 52)]
     with pikepdf.open(pdf) as opened:
         assert opened.pages[0].Annots[0].Dest[0].objgen == opened.pages[52].objgen
+
+
+@pytest.mark.exhaustive
+def test_many_sheets_with_defined_names_print_within_their_budget(convert):
+    def fill(book, _):
+        for number in range(600):
+            sheet = book.add_worksheet(f"S{number}")
+            sheet.write(0, 0, number)
+            sheet.print_area("A1:B2")
+            sheet.repeat_rows(0)
+            book.define_name(f"Name_{number}", f"=S{number}!$A$1")
+
+    [[pdf]] = convert(written(fill), "pdf").files
+    assert page_texts(pdf)[-1].strip() == "599"
