@@ -83,10 +83,24 @@ def test_recordings_that_were_put_end_to_end_become_one(convert, old, tmp_path):
         facts = probe(result.files[0][0])
         lengths = [result.source_info.seconds, *(float(each["duration"]) for each in facts["streams"])]
         assert lengths == pytest.approx([4, 4, 4], abs=0.15) and int(facts["video"]["nb_frames"]) == 100
-    assert convert(old["ogg"] * 2, "wav", name="a.ogg").source_info.seconds == pytest.approx(4, abs=0.1)
+        assert not result.warnings
     for content in old["ts"] + other.read_bytes(), old["ogg"] + old["opus"]:
         with pytest.raises(RequestError, match="several recordings"):
             convert(content, "mp4", name="a")
+
+
+def test_a_chain_gets_the_channels_and_the_rate_of_its_widest_link(convert, old, tmp_path):
+    ffmpeg(tone(), "-ac 2", tmp_path / "b.opus", "-ac 2 -ar 96000", tmp_path / "b.ogg")
+    for name, rate in ("opus", 48000), ("ogg", 96000):
+        result = convert(old[name] + (tmp_path / f"b.{name}").read_bytes(), "m4a", name=f"a.{name}")
+        facts = probe(result.files[0][0])
+        assert (facts["audio"]["channels"], int(facts["audio"]["sample_rate"])) == (2, rate)
+        assert lasts(facts, 3) and result.source_info.seconds == pytest.approx(3, abs=0.1)
+
+
+def test_a_clock_that_starts_late_adds_nothing_to_the_length(convert, tmp_path):
+    ffmpeg(clips.frames(), H264, "-output_ts_offset 5", path := tmp_path / "a.mkv")
+    assert convert(path, "mp4").source_info.seconds == pytest.approx(1, abs=0.01)
 
 
 def test_a_broadcast_may_lack_packets_and_a_whole_track(convert, old):

@@ -1,16 +1,25 @@
 """Where the clock of a ts, mpg or flv file jumps, as it does between recordings that were put end to end."""
 
 import math
+import re
 import subprocess
+import tempfile
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import IO
 
 # In seconds.
 LONGEST_STEP = 1.0  # after a packet's end; the next one that comes later begins a new run
 LONGEST_STEP_BACK = 0.1
 MOST_SKEW = 2.0  # between the picture and the sound that lie side by side in a file
 LONGEST_PAUSE = 60.0
+
+MPEG_TICKS = 90_000
+MPEG_TURN = 1 << 33  # ticks, after which the clock starts again
+BREAK = re.compile(rb"Packet corrupt \(stream = (\d+), dts = (\d*)")
+
+Packet = tuple[int, float, float, float, int, bool]
 
 
 @dataclass
@@ -34,10 +43,25 @@ class Run:
         return self.filled >= max(LONGEST_STEP, 0.95 * (self.end - self.start))
 
 
-def read(source: list[str], streams: Sequence[int]) -> list[Run]:
-    """In the order in which they begin in the file. Nothing is decoded."""
+def read(source: list[str], streams: Sequence[int], video: int | None) -> tuple[list[Run], set[int]]:
+    """The runs, in the order in which they begin, and the streams that lost packets. Nothing is decoded."""
+    with tempfile.TemporaryFile() as log:
+        runs, endings = _runs(_packets(source, streams, log), video)
+        log.seek(0)
+        breaks = {(int(m[1]), int(m[2] or -1)) for line in log if (m := BREAK.search(line))}
+    runs.sort(key=lambda run: run.places[0])
+    _close_jumps(runs)
+    return runs, {stream for stream, _ in breaks - endings}
+
+
+def _runs(packets: Iterable[Packet], video: int | None) -> tuple[list[Run], set[tuple[int, int]]]:
+    """With the stream and the ticks of each frame that may end a file which the next follows without a loss.
+
+    A ts numbers its packets, and each file starts afresh. ffmpeg takes that for a loss in the frame before.
+    """
     runs, latest, times = list[Run](), dict[int, Run](), dict[int, tuple[float, float]]()
-    for stream, shown, decoded, length, place, is_key in _packets(source, streams):
+    endings = set[tuple[int, int]]()
+    for stream, shown, decoded, length, place, is_key in packets:
         before, due = times.get(stream, (math.inf, math.inf))
         # The time of a packet that has no place of its own is only the demuxer's guess.
         if place >= 0 and not before - LONGEST_STEP_BACK <= decoded <= due + LONGEST_STEP:
@@ -48,6 +72,9 @@ def read(source: list[str], streams: Sequence[int]) -> list[Run]:
         elif shown > decoded + LONGEST_STEP:  # guessed from the next piece
             shown = decoded + length
         run, times[stream] = latest[stream], (decoded, decoded + length)
+        is_on_time = not run.packets or decoded - due < 0.9 * length
+        if stream == video and is_key and is_on_time and before < math.inf:
+            endings.add((stream, round(before * MPEG_TICKS) % MPEG_TURN))
         run.start, run.end = min(run.start, shown), max(run.end, shown + length)
         run.packets, run.filled = run.packets + 1, run.filled + length
         if place >= 0 and place not in run.places[-1:]:
@@ -55,17 +82,13 @@ def read(source: list[str], streams: Sequence[int]) -> list[Run]:
         if is_key and place >= 0:
             run.last_key_place = place
             run.begins_with_key |= run.packets == 1
-    runs.sort(key=lambda run: run.places[0])
-    _close_jumps(runs)
-    return runs
+    return runs, endings
 
 
-def _packets(
-    source: list[str], streams: Sequence[int]
-) -> Iterator[tuple[int, float, float, float, int, bool]]:
+def _packets(source: list[str], streams: Sequence[int], log: IO[bytes]) -> Iterator[Packet]:
     entries = "packet=stream_index,pts_time,dts_time,duration_time,pos,flags"
-    command = ["ffprobe", "-v", "quiet", "-of", "csv=p=0", "-show_entries", entries, *source]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:  # ffmpeg judges damage
+    command = ["ffprobe", "-v", "repeat+warning", "-of", "csv=p=0", "-show_entries", entries, *source]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True) as process:
         for line in process.stdout or ():
             row = line.replace("N/A", "").split(",")
             if len(row) >= 6 and int(row[0]) in streams and (row[1] or row[2]):

@@ -26,7 +26,6 @@ UNDECODED = re.compile(
 UNPARSED = re.compile(r"Error (applying|initializing) bitstream filter")
 # A broadcast's recording is cut within frames, and has what reception did to it. Players play on.
 MOST_BROADCAST_FLAWS = 2000
-LOST_PACKET = "corrupt input packet"
 FLAWED = "Some frames of the recording are incomplete, as where it begins or ends in mid-stream."
 SIZE_GUARD = "size_guard"  # the name of a filter; see `filters.size_guard`
 
@@ -51,7 +50,8 @@ def reading(path: Path, format: str) -> list[str]:
 
 def reading_part(path: Path, format: str, span: tuple[int, int]) -> list[str]:
     part = f"subfile,,start,{span[0]},end,{span[1]},,:file:{path}"
-    return ["-protocol_whitelist", "subfile,file", "-f", demuxers.name(path, format), "-i", part]
+    demuxer = [*demuxers.options(path, format), "-f", demuxers.name(path, format)]
+    return ["-protocol_whitelist", "subfile,file", *demuxer, "-i", part]
 
 
 def command(arguments: Sequence[str]) -> list[str]:
@@ -79,7 +79,7 @@ def run(
             if UNPARSED.search(line):
                 process.kill()
                 raise Uncopyable
-            if spare_flaws and (LOST_PACKET in line or DAMAGE.search(line) or UNDECODED.search(line)):
+            if spare_flaws and (DAMAGE.search(line) or UNDECODED.search(line)):
                 spare_flaws, spare_packets = spare_flaws - 1, max(spare_packets, undecoded)
                 task.warn("content_dropped", FLAWED)
             elif DAMAGE.search(line) or undecoded > spare_packets:

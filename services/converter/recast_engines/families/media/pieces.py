@@ -11,38 +11,41 @@ from typing import BinaryIO
 
 from recast.errors import ErrorCode, RequestError
 from recast_engines.families.media import probing
-from recast_engines.families.media.clock import Run
+from recast_engines.families.media.clock import MPEG_TICKS, Run
 from recast_engines.families.media.streams import Stream
 
 CHUNK_BYTES = 1 << 20
 LONGEST_MATCH = 512
 FLV_HEADER = re.compile(rb"FLV\x01[\0-\x05]\0\0\0\x09\0\0\0\0")
 FLV_HEADER_BYTES = 13
-# The first page of a stream, and what its one packet says of the codec, the channels and the sample rate.
+# The first page of a stream. The decoders of Vorbis and Opus follow a chain, even to other channels or rates.
 OGG_BEGINNING = re.compile(
-    rb"OggS\0\x02\0{8}.{4}\0{4}.{4}\x01.(\x01vorbis.{9}|OpusHead..|\x7fFLAC|.{8})", re.DOTALL
+    rb"OggS\0\x02\0{8}.{4}\0{4}.{4}\x01."
+    rb"(?:(?P<codec>\x01vorbis\0{4}|OpusHead.)(?P<channels>.)(?P<rate>.{4})|)",
+    re.DOTALL,
 )
-OGG_SOUNDS = (b"\x01vorbis", b"OpusHead")  # those whose decoders follow a chain
+OPUS_RATE = 48_000
 LONGEST_FIRST_PAGE = 27 + 1 + 255
 # The header of a packet in MPEG-2 or MPEG-1, up to its times.
 BEFORE_TIMES = re.compile(
     rb"\0\0\x01[\xbd\xc0-\xef\xfd]..(?:[\x80-\xbf][\x80-\xff].|\xff*(?:[\x40-\x7f].)?)(?=[\x21-\x3f])",
     re.DOTALL,
 )
-MPEG_TICKS = 90_000
 MOST_COMPARED = 8
 SHORTEST_TAIL = 1 << 14
 
 
-def is_chained(path: Path) -> bool:
-    """Whether an Ogg file has several links, as a radio's stream has one for each song."""
+def widest_link(path: Path) -> tuple[int, int] | None:
+    """The most channels and the highest sample rate, if an Ogg file has several links, as a radio's has."""
     found = list(_search(path, OGG_BEGINNING))
     if all(b - a <= LONGEST_FIRST_PAGE for (a, _), (b, _) in pairwise(found)):
-        return False  # the streams of one link begin together
-    kinds = {match[1] for _, match in found}
-    if len(kinds) > 1 or not kinds.pop().startswith(OGG_SOUNDS):
+        return None  # the streams of one link begin together
+    links = [match for _, match in found]
+    codecs = {link["codec"] and link["codec"][:8] for link in links}
+    if len(codecs) > 1 or None in codecs:
         raise _refusal()
-    return True
+    rate = max(int.from_bytes(link["rate"], "little") for link in links)
+    return max(ord(link["channels"]) for link in links), OPUS_RATE if b"OpusHead" in codecs else rate
 
 
 def flv_starts(path: Path) -> list[int]:

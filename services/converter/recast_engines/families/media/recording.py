@@ -182,6 +182,8 @@ def _tags(source: Source) -> dict[str, str]:
 
 def check(written: dict[str, Any], source: Source, plan: Plan, task: Task) -> None:
     streams = {stream["codec_type"]: stream for stream in written["streams"]}
+    if any(map(source.lost_packets, plan.streams)):
+        task.warn("content_dropped", ffmpeg.FLAWED)
     promised = source.promised_seconds([stream for stream in plan.streams if not stream.is_cover])
     seconds = float(written["format"].get("duration", 0))
     if plan.texts:  # a late cue must not hide that the rest ends early

@@ -29,6 +29,9 @@ def arguments(source: Source, sound: Sound, target: Target, task: Task) -> list[
     if sound.codec in PAUSING:
         seconds = source.promised_seconds([sound]) or source.seconds
         chain = ["aresample=async=1:min_hard_comp=0.01:first_pts=0", f"apad=whole_dur={seconds:f}"]
+    if source.widest_link:
+        # The first link would set these and the times for all. Without times, samples are counted.
+        chain.append("aformat=channel_layouts={}c:sample_rates={},asetpts=NAN".format(*source.widest_link))
     if sound.channels > MOST_CHANNELS and target.format != "wav":
         # A multitrack recorder's channels belong to no speakers, and ffmpeg will not guess a mix.
         sides = ("+".join(f"c{n}" for n in range(first, sound.channels, 2)) for first in (0, 1))

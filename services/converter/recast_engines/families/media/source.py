@@ -1,6 +1,7 @@
 """What a source holds, and which of its streams a conversion uses."""
 
 import math
+import os
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -24,6 +25,8 @@ Kind = TypeVar("Kind", bound=Stream)
 FASTEST_REAL_RATE = 240  # above it, the "rate" is only the tick of the container's clock
 FASTEST_GIF_RATE = 50
 LONGEST_KEY_INTERVAL = 12  # seconds, in a broadcast
+COUNTED_RATE = 8000  # samples a second, of one byte each
+LATE_SECONDS = 0.25  # more than any encoder delays its start
 LONGEST_ASF_PACKET = 5  # seconds
 
 
@@ -39,12 +42,16 @@ class Source:
         self.sound_changes = self.demuxer == "aac" and adts.changes_midway(self.path)
         if self.sound_changes:  # ffmpeg would time every frame by the first one's sample rate
             self.input = ["-fflags", "+nofillin", *self.input]
-        self.sound_changes |= self.demuxer == "ogg" and pieces.is_chained(self.path)
+        self.widest_link = pieces.widest_link(self.path) if self.demuxer == "ogg" else None
+        self.sound_changes |= bool(self.widest_link)
         found, log = probing.probe_source(task)
         if self.demuxer == "mpeg":  # they are listed as they turn up, but a DVD's main track has the first id
             found["streams"].sort(key=lambda facts: int(facts.get("id", "0"), 16))
         programmes = [{facts["index"] for facts in each["streams"]} for each in found.get("programs", [])]
         self._describe([Stream(facts) for facts in found["streams"]], programmes, task)
+        if self.sound and self.widest_link:
+            self.sound.facts["channels"] = self.widest_link[0]
+        self._lossy = set[int]()  # the streams that lost packets
         self._runs = self._join_pieces(task) if self.demuxer in demuxers.JOINABLE else []
         self.is_joined = self.path != task.source
 
@@ -57,6 +64,9 @@ class Source:
         on_stream = self.sound.tags if self.sound and self.demuxer == "ogg" else {}
         self.tags = on_stream | lower_keys(found["format"].get("tags", {}))
         self.start = float(found["format"].get("start_time", 0))
+        starts = [each.number("start_time") for each in self._readable if "start_time" in each.facts]
+        if starts and self.demuxer in demuxers.BROADCAST:  # ffmpeg goes by the tracks that it uses
+            self.start = min(starts)
         self.seconds = self._clock_seconds = float(found["format"].get("duration", 0))
         self._length_is_stated = self.seconds > 0 and "Estimating duration from bitrate" not in log
         self._length_is_stated &= self.demuxer not in demuxers.UNTIMED and not self.sound_changes
@@ -64,6 +74,10 @@ class Source:
             self._time_gif(self.video, task)
         elif not self._length_is_stated:
             self._measure(task)
+        elif self.start > LATE_SECONDS and self.demuxer in ("matroska", "mov") and self._readable:
+            # Some writers state the length, and others the time at which it ends.
+            measured, _ = self._read_through(task)
+            self.seconds -= self.start * (measured < self.seconds - self.start / 2)
         task.check_limit("media_hours", self.seconds / 3600)
         if (
             self.video
@@ -96,6 +110,13 @@ class Source:
             return time
         clock_jumps = abs(self._clock_seconds - self.seconds) > 1 or self.demuxer == "mpegvideo"
         return 0 if clock_jumps else max(0, time - LONGEST_KEY_INTERVAL)
+
+    @property
+    def clock_jumps(self) -> bool:
+        return self.is_joined or any(run.jump for run in self._runs)
+
+    def lost_packets(self, stream: Stream) -> bool:
+        return self.demuxer in demuxers.BROADCAST and stream.facts["index"] in self._lossy
 
     def begins_between_keys(self, video: Stream) -> bool:
         """The frames before the first key frame cannot be drawn."""
@@ -151,7 +172,8 @@ class Source:
             pieces.check_alike(self.path, task.format, starts, self._readable)
             self.path = pieces.without_inner_headers(self.path, starts)
         indexes = [stream.facts["index"] for stream in self._readable]
-        runs = clock.read(ffmpeg.reading(self.path, task.format), indexes)
+        video = self.video.facts["index"] if self.video else None
+        runs, self._lossy = clock.read(ffmpeg.reading(self.path, task.format), indexes, video)
         if runs and task.format != "flv":
             pieces.check_alike(self.path, task.format, pieces.mpeg_starts(self.path, runs), self._readable)
         if any(run.shift for run in runs):
@@ -168,7 +190,7 @@ class Source:
         return [run for run in self._runs if run.stream == stream.facts["index"]]
 
     def _measure(self, task: Task) -> None:
-        """Read every packet, without decoding: a browser's recording states no length and no frame rate."""
+        """A browser's recording states no length and no frame rate."""
         if not self._readable:
             return  # `needed` says why
         if self._runs and all(run.begins_a_piece or run.shift or not run.jump for run in self._runs):
@@ -176,17 +198,20 @@ class Source:
             self.seconds = max(ends) - min(ends)
             frames = sum(run.packets for run in self._runs_of(self.video)) if self.video else 0
         else:
-            maps = [word for stream in self._readable for word in ("-map", stream.selector)]
-            codec = (
-                "pcm_s16le" if self.sound_changes else "copy"
-            )  # only a decoder knows such a frame's length
-            progress = ffmpeg.run([*self.input, *maps, "-c", codec, "-f", "null", "-"], task)
-            self.seconds = max(0, int(progress["out_time_us"].replace("N/A", "0")) / MEGA)
-            frames = int(progress.get("frame", 0))
+            self.seconds, frames = self._read_through(task)
         if self.demuxer == "asf" and 0 < self._clock_seconds - self.seconds < LONGEST_ASF_PACKET:
             self.seconds = self._clock_seconds  # the last packet does not say how long it lasts
         if self.video and self.video.is_readable and self.seconds:
             self.video.rate = frames / self.seconds
+
+    def _read_through(self, task: Task) -> tuple[float, int]:
+        """The seconds and the frames of all the packets."""
+        maps = [word for stream in self._readable for word in ("-map", stream.selector)]
+        if self.sound_changes:  # only a decoder knows how long each frame is
+            counted = ["-ac", "1", "-ar", str(COUNTED_RATE), "-f", "u8", f"file:{os.devnull}"]
+            return int(ffmpeg.run([*self.input, *maps, *counted], task)["total_size"]) / COUNTED_RATE, 0
+        progress = ffmpeg.run([*self.input, *maps, "-c", "copy", "-f", "null", "-"], task)
+        return max(0, int(progress["out_time_us"].replace("N/A", "0")) / MEGA), int(progress.get("frame", 0))
 
     def _time_gif(self, video: Video, task: Task) -> None:
         """ffmpeg neither notices that a GIF is cut short nor holds its last frame for its delay."""
