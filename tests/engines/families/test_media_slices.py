@@ -1,7 +1,6 @@
 """A video that is encoded in slices, each from only the bytes that it names, beside one made whole."""
 
 import array
-import json
 import re
 
 import pytest
@@ -9,7 +8,7 @@ import pytest
 from recast.errors import RequestError
 from recast.messages.output import Output
 from recast_engines.families.media import scenes, seams, timeline
-from recast_engines.families.media.slice_files import INEXACT, Work, are_exact
+from recast_engines.families.media.slice_files import INEXACT, NOTES, if_exact
 from recast_engines.slices import Slicing
 from tests.engines.clips import ffmpeg, probe
 from tests.support.slices import convert_in_slices
@@ -57,6 +56,11 @@ def slice_files(folder, cut):
     return [(each.what, folder / f"{cut.step.key}-{number}") for number, each in enumerate(cut.slices)]
 
 
+def frames_of(folder, cut):
+    """How many each slice has, if the join can use them. Sound has none."""
+    return [len(each.notes.written) for each in if_exact(slice_files(folder, cut))]
+
+
 def test_a_trimmed_steady_video_joins_exactly_and_a_short_slice_is_an_error(engines, convert, tmp_path):
     source, outputs = tmp_path / "a.mp4", [Output(format="mp4", width=96, quality=100)]
     ffmpeg(
@@ -65,7 +69,7 @@ def test_a_trimmed_steady_video_joins_exactly_and_a_short_slice_is_an_error(engi
     )  # fmt: skip
     joined, [cut] = convert_in_slices(engines, source, outputs, tmp_path, tasks=3)
 
-    assert [Work(*json.loads(each.what)).frames for each in cut.slices] == [250, 250, 127]
+    assert frames_of(tmp_path, cut) == [250, 250, 127]
     assert sum(each.units for each in cut.slices) == 21
     assert all(
         0 < sum(b - a for a, b in each.ranges) < 0.9 * source.stat().st_size for each in cut.slices[::2]
@@ -74,12 +78,13 @@ def test_a_trimmed_steady_video_joins_exactly_and_a_short_slice_is_an_error(engi
     facts = probe(joined.files[0][0])
     assert (facts["tags"]["title"], facts["audio"]["tags"]["language"]) == ("Tide", "nor")
 
-    first, (_, middle), last = slice_files(tmp_path, cut)
-    works = [Work(*json.loads(each.what)) for each in cut.slices]
-    assert are_exact(zip(works, [first[1], middle, last[1]], strict=True))
-    assert not are_exact(zip(works, [first[1], first[1], last[1]], strict=True))  # it decoded other frames
+    first, (what, middle), last = slice_files(tmp_path, cut)
+    assert not if_exact([first, (what, first[1]), last])  # it decoded other frames
+    ffmpeg("-i", middle, "-c copy -frames:v 240 -f mp4", short := tmp_path / "short.mp4")
+    content = middle.read_bytes()
+    middle.write_bytes(short.read_bytes() + content[content.rindex(NOTES + b"[") - 4 :])
     with pytest.raises(RequestError, match="lack some of its frames") as refused:
-        done = {cut.step.key: [first, (json.dumps(works[1]._replace(frames=260)), middle), last]}
+        done = {cut.step.key: slice_files(tmp_path, cut)}
         engines.convert(source, outputs, tmp_path / "short", name="a.mp4", done=done)
     assert refused.value.code == "conversion_failed"
 
@@ -95,26 +100,58 @@ def test_an_uneven_video_that_starts_late_keeps_its_frames_and_later_sound_on_ti
     )  # fmt: skip
     joined, [cut] = convert_in_slices(engines, source, outputs, tmp_path)
 
-    assert [Work(*json.loads(each.what)).frames for each in cut.slices][:2] == [0, 240]  # sound is first
+    assert frames_of(tmp_path, cut)[:2] == [0, 240]  # sound is first
     assert 0 < sum(b - a for a, b in cut.slices[-1].ranges) < source.stat().st_size
-    assert INEXACT not in [path.read_bytes() for _, path in slice_files(tmp_path, cut)]
     assert_as_good(joined, convert(source, "webm"))
     assert b"00:19.000 --> 00:21.000\nLate" in ffmpeg("-copyts -i", joined.files[0][0], "-f webvtt -")
 
 
+MPEG_2 = "-c:v mpeg2video -q:v 3 -g 15 -bf 2 -vf setfield=tff -flags +ilme+ildct"
+WRAPS = "-output_ts_offset 95437"  # 5 s in
+OLDER = {
+    "wraps.ts": f"{MPEG_2} {WRAPS}",
+    "xvid.avi": "-c:v libxvid -bf 2 -q:v 3 -g 50",
+    "wraps.mpg": f"{MPEG_2} -c:a ac3 {WRAPS}",
+    "late.m2ts": f"{OPEN_GOP} -flags +ildct -c:a ac3 -output_ts_offset 50000",
+    "mjpeg.avi": "-c:v mjpeg",
+    "h264.avi": OPEN_GOP,
+    "plain.wmv": "-q:v 3 -g 60",
+    "reordered.wmv": "-c:v mpeg4 -bf 2 -q:v 3 -g 50",
+}
+
+
 @pytest.mark.parametrize(
-    ("seconds", "bitrate"), [(14, None), pytest.param(62, 150, marks=pytest.mark.exhaustive)]
+    "name", [pytest.param(name, marks=[pytest.mark.exhaustive] * (n > 0)) for n, name in enumerate(OLDER)]
 )
-def test_a_ladder_has_the_segments_and_the_sound_of_one_made_whole(
-    engines, convert, tmp_path, seconds, bitrate
-):
-    source, options = tmp_path / "a.mp4", {"format": "hls", "heights": [48, 24], "bitrate": bitrate}
-    ffmpeg("-itsoffset 0.71", PICTURE.format(seconds) + BLINKING, BEEP, "-ar 8000", UNEVEN, OPEN_GOP, source)
+def test_a_recording_without_exact_times_to_seek_by_joins_exactly(engines, convert, tmp_path, name):
+    source, options = tmp_path / name, {"format": "mp4", "quality": 90}
+    ffmpeg(PICTURE.format(13) + BLINKING, BEEP, "-ar 32000", OLDER[name], source)
+    content = source.read_bytes()
+    if is_flawed := name == "wraps.ts":  # in a frame that only the last slice decodes
+        place = content.index(b"\x47\1\0", len(content) * 9 // 10)
+        source.write_bytes(content[: place + 60] + b"\xff" * 100 + content[place + 160 :])
+    elif name in ("wraps.mpg", "late.m2ts"):  # they begin and end in mid-stream
+        source.write_bytes(content[4096:-700])
+    joined, [cut] = convert_in_slices(engines, source, [Output(**options)], tmp_path)
+
+    assert len(frames_of(tmp_path, cut)) == 3
+    assert_as_good(joined, convert(source, options))
+    if is_flawed:
+        assert all(0 < b - a < 0.95 * source.stat().st_size for each in cut.slices for a, b in each.ranges)
+        assert [warning.code for warning in joined.warnings] == ["content_dropped"]
+
+
+@pytest.mark.parametrize("name", ["a.mp4", pytest.param("a.ts", marks=pytest.mark.exhaustive)])
+def test_a_ladder_has_the_segments_and_the_sound_of_one_made_whole(engines, convert, tmp_path, name):
+    source, options = tmp_path / name, {"format": "hls", "heights": [48, 24]}
+    uneven = UNEVEN if name == "a.mp4" else ""
+    ffmpeg(
+        "-itsoffset 0.71", PICTURE.format(14) + BLINKING, BEEP, "-ar 8000 -c:a aac", uneven, OPEN_GOP, source
+    )
     joined, [cut] = convert_in_slices(engines, source, [Output(**options)], tmp_path)
     whole = convert(source, options)
 
-    done = [(Work(*json.loads(what)), path) for what, path in slice_files(tmp_path, cut)]
-    assert [bool(work.frames) for work, _ in done] == [False, True, True] and are_exact(done)
+    assert [*map(bool, frames_of(tmp_path, cut))] == [False, True, True]
     assert_as_good(joined, whole)
     for ours, theirs in zip(joined.files[0], whole.files[0], strict=True):
         assert ours.name == theirs.name
@@ -137,18 +174,19 @@ def test_a_video_with_no_frame_rate_gets_the_same_beat_in_every_slice(engines, c
     assert probe(source)["video"]["r_frame_rate"] == "90000/1"
     joined, [cut] = convert_in_slices(engines, source, [Output(**options)], tmp_path)
 
-    assert are_exact((Work(*json.loads(what)), path) for what, path in slice_files(tmp_path, cut))
+    assert frames_of(tmp_path, cut)
     assert_as_good(joined, convert(source, options))
 
 
-def test_what_is_copied_or_changes_its_shape_is_converted_whole(engines, tmp_path):
+def test_what_is_copied_or_has_a_bit_rate_or_changes_its_shape_is_converted_whole(engines, tmp_path):
     source, stream = tmp_path / "call.mov", tmp_path / "call.h264"
     encode = "-c:v libx264 -preset ultrafast -g 30 -f h264 -"
     stream.write_bytes(ffmpeg(PICTURE.format(9), encode) + ffmpeg(PICTURE.format(2), "-s 96x72", encode))
     ffmpeg("-r 30 -i", stream, "-c copy", source)
 
-    copied = engines.convert(source, [Output(format="mp4")], tmp_path, name="a.mov", slicing=Slicing(0, 2))
-    assert copied.outputs[0].files[0].seconds == pytest.approx(11, abs=0.1)
+    outputs = [Output(format="mp4"), Output(format="webm", bitrate=50)]
+    whole = engines.convert(source, outputs, tmp_path, name="a.mov", slicing=Slicing(0, 2))
+    assert [each.files[0].seconds for each in whole.outputs] == pytest.approx([11, 11], abs=0.1)
     joined, [cut] = convert_in_slices(engines, source, [Output(format="mp4", quality=70)], tmp_path)
     assert [path.read_bytes() == INEXACT for _, path in slice_files(tmp_path, cut)] == [False, True]
     made = probe(joined.files[0][0])["video"]
@@ -178,7 +216,5 @@ def test_a_slide_show_is_cut_at_the_very_frame_at_which_it_changes_and_does_not_
     ffmpeg(slides, "-preset superfast -x264-params keyint=60:scenecut=0:b-adapt=0", source)
     joined, [cut] = convert_in_slices(engines, source, [Output(**options)], tmp_path, tasks=8)
 
-    assert [Work(*json.loads(each.what)).frames % 37 for each in cut.slices] == [
-        0
-    ] * 4  # all that it can bear
+    assert [count % 37 for count in frames_of(tmp_path, cut)] == [0] * 4  # all that it can bear
     assert joined.outputs[0].files[0].bytes <= 1.02 * convert(source, options).outputs[0].files[0].bytes

@@ -1,4 +1,4 @@
-"""The bytes of an mp4, mov, mkv or webm file that ffmpeg reads to decode a run of its video's packets."""
+"""The bytes of a file that ffmpeg reads to decode a run of its video's packets."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from typing import BinaryIO
 from recast_engines.families.media import boxes
 from recast_engines.families.media.boxes import Span
 from recast_engines.families.media.timeline import Packet, Timeline
+from recast_engines.slices import Ranges, all_but, united
 
 SEGMENT, CLUSTER, CUES = 0x18538067, 0x1F43B675, 0x1C53BB6B
 # ffmpeg opens a file by reading up to 5 s or 5 MB of its packets.
@@ -23,21 +24,25 @@ class Layout:
         with path.open("rb") as file:
             self._clusters = _clusters(file, self._size) if demuxer == "matroska" else []
             media = _media_boxes(file, self._size) if demuxer == "mov" else self._clusters
-        edges = [0, *(edge for span in media for edge in span), self._size]
         first = self._packets[0]
         last_time = max(0, first.time) + OPENING_SECONDS / timeline.tick
         opening = takewhile(
             lambda p: p.time <= last_time and p.start < first.start + OPENING_BYTES, self._packets
         )
         opened = self._span(self._packets[: len([*opening]) + 1])[1]  # sound may come before the first frame
-        self._always = _united([*zip(edges[::2], edges[1::2], strict=True), (0, opened)])
+        self._always = [*all_but(media, self._size), (0, opened)]
 
-    def needed(self, first: int, last: int) -> list[Span]:
+    def part(self, first: int, last: int) -> Span:
+        """Of a broadcast, which can be read as a file of its own."""
+        after = self._packets[last + READ_AHEAD : last + READ_AHEAD + 1]
+        return self._packets[first].start if first else 0, after[0].start if after else self._size
+
+    def needed(self, first: int, last: int) -> Ranges:
         """For the packets with these numbers. None are named if it takes the whole file."""
         start, end = self._span(self._packets[first : last + READ_AHEAD])
         if self._clusters and last + READ_AHEAD >= len(self._packets):
             end = self._size  # it looks for more frames in all the sound that follows
-        ranges = _united([*self._always, (start, end)])
+        ranges = united([*self._always, (start, end)])
         return [] if ranges == [(0, self._size)] or len(ranges) > MOST_RANGES else ranges
 
     def _span(self, packets: list[Packet]) -> Span:
@@ -46,16 +51,6 @@ class Layout:
             return start, end
         first, last = (bisect_right(self._clusters, (edge, self._size)) - 1 for edge in (start, end - 1))
         return self._clusters[first][0], self._clusters[last][1]
-
-
-def _united(spans: list[Span]) -> list[Span]:
-    united: list[Span] = []
-    for start, end in sorted(spans):
-        if united and start <= united[-1][1]:
-            united[-1] = united[-1][0], max(end, united[-1][1])
-        elif start < end:
-            united.append((start, end))
-    return united
 
 
 def _media_boxes(file: BinaryIO, size: int) -> list[Span]:

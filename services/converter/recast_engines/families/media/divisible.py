@@ -7,10 +7,6 @@ from recast_engines.families.media.hls import encoding
 from recast_engines.families.media.source import Source
 from recast_engines.task import Target
 
-# A slice first encodes some of the frames before it, and drops them. An encoder treats its first frame unlike
-# any other key frame, and one that aims at a bit rate starts with a guess.
-WARM_UP_FRAMES, WARM_UP_FRAMES_FOR_A_BITRATE = 4, 90
-
 
 class Divisible(NamedTuple):
     target: Target
@@ -32,10 +28,6 @@ class Divisible(NamedTuple):
     @property
     def is_ladder(self) -> bool:
         return self.target.format == "hls"
-
-    @property
-    def warm_up_frames(self) -> int:
-        return WARM_UP_FRAMES_FOR_A_BITRATE if self.target.options.bitrate else WARM_UP_FRAMES
 
 
 def of(source: Source, plan: recording.Plan | encoding.Plan) -> Divisible | None:

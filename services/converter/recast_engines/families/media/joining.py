@@ -3,7 +3,6 @@
 It is converted whole if it has no slices, or they turn out not to be exact.
 """
 
-import json
 import tempfile
 from collections import deque
 from collections.abc import Iterator
@@ -13,17 +12,17 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.media import ffmpeg, hls, probing, recording, slice_files, slicing, timeline
+from recast_engines.families.media import ffmpeg, hls, probing, recording, slice_files, timeline
 from recast_engines.families.media.hls import encoding
 from recast_engines.families.media.recording import Plan
-from recast_engines.families.media.slice_files import Work
+from recast_engines.families.media.slice_files import Encoded, Work
 from recast_engines.families.media.source import Source
 from recast_engines.families.media.streams import Stream
 from recast_engines.task import MEGA, Target, Task
 
 SLACK_MICROSECONDS = 1000  # webm counts in milliseconds
 CONCAT = ("-format_whitelist", "concat,mov", "-safe", "0", "-auto_convert", "0")
-Done = list[tuple[Work, Path]]
+Done = list[Encoded]
 
 
 def write(source: Source, plan: Plan, task: Task) -> None:
@@ -32,7 +31,7 @@ def write(source: Source, plan: Plan, task: Task) -> None:
         plan = replace(plan, on_frames=_releasing(done, task))
         with _inputs(done) as inputs:
             recording.write(source, replace(plan, arguments=[*inputs, *_streams(source, plan, done)]), task)
-        if _is_on_time(source, plan, done):
+        if _is_on_time(plan, done):
             return
         plan.target.files.clear()
         task.progress.done = before
@@ -53,38 +52,39 @@ def write_ladder(source: Source, plan: encoding.Plan, task: Task) -> None:
 
 
 def _exact_slices(target: Target, task: Task) -> Done:
-    done = [(Work(*json.loads(what)), path) for what, path in task.slices]
-    done = [(work, path) for work, path in done if task.targets[work.target] is target]
-    if slice_files.are_exact(done):
-        return done
-    for _, path in done:
+    ours = [(what, path) for what, path in task.slices if task.targets[Work.of(what).target] is target]
+    done = slice_files.if_exact(ours)
+    if any(each.notes.is_flawed for each in done):
+        task.warn("content_dropped", ffmpeg.FLAWED)
+    for _, path in () if done else ours:
         task.release(path)
-    return []
+    return done
 
 
 def _has_sound(done: Done) -> bool:
-    return any(not work.frames for work, _ in done)
+    return any(not each.work.frames for each in done)
 
 
 @contextmanager
 def _inputs(done: Done) -> Iterator[list[str]]:
     """The video, and any sound. ffmpeg moves the start of each to zero, so each is moved back."""
-    videos = [(work, path) for work, path in done if work.frames]
+    videos = [each for each in done if each.work.frames]
     with tempfile.NamedTemporaryFile("w") as listing:
         listing.write(_listing(videos))
         listing.flush()
-        inputs = ["-itsoffset", f"{videos[0][0].start}us", *CONCAT]
+        inputs = ["-itsoffset", f"{videos[0].notes.written[0]}us", *CONCAT]
         inputs += ffmpeg.reading(Path(listing.name), "concat")
-        for work, path in done:
+        for work, path, _ in done:
             if not work.frames:
-                inputs += ["-itsoffset", f"{work.start + _start(path)}us", *ffmpeg.reading(path, "mp4")]
+                start = (work.start or 0) + _start(path)
+                inputs += ["-itsoffset", f"{start}us", *ffmpeg.reading(path, "mp4")]
         yield ["-stats_period", "0.05", *inputs]  # a copy is quick, and each report releases slices
 
 
 def _listing(videos: Done) -> str:
     """A slice lasts until the next begins, which its own file does not say if the frame rate varies."""
-    lengths = [f"duration {b.start - a.start}us\n" for (a, _), (b, _) in pairwise(videos)]
-    paths = [str(path).replace("'", r"'\''") for _, path in videos]
+    lengths = [f"duration {b - a}us\n" for a, b in pairwise(each.notes.written[0] for each in videos)]
+    paths = [str(each.path).replace("'", r"'\''") for each in videos]
     return "".join(
         f"file 'file:{path}'\n{length}" for path, length in zip(paths, [*lengths, ""], strict=True)
     )
@@ -92,7 +92,7 @@ def _listing(videos: Done) -> str:
 
 def _releasing(done: Done, task: Task) -> ffmpeg.OnFrames:
     """ffmpeg has closed a slice once it has written the frames up to that slice's last, and one more."""
-    videos = [(path, work.frames) for work, path in done if work.frames]
+    videos = [(path, len(notes.written)) for work, path, notes in done if work.frames]
     held = deque(zip((path for path, _ in videos), accumulate(count for _, count in videos), strict=True))
 
     def release(written: int) -> None:
@@ -130,22 +130,16 @@ def _copied(stream: Stream, input: int, kind: str) -> list[str]:
 
 def _check_count(frames: int, done: Done) -> None:
     """Each slice had all of its frames when it was written, so one that lacks any now is an error."""
-    if not 0 <= frames - sum(work.frames for work, _ in done) <= sum(work.spare_frames for work, _ in done):
+    if frames != sum(len(each.notes.written) for each in done):
         message = "The video was encoded in slices, and they lack some of its frames; submit it again."
         raise RequestError(ErrorCode.CONVERSION_FAILED, message)
 
 
-def _is_on_time(source: Source, plan: Plan, done: Done) -> bool:
-    assert source.video
+def _is_on_time(plan: Plan, done: Done) -> bool:
     written = timeline.read(ffmpeg.reading(plan.target.files[-1][0], plan.target.format), "v:0")
     _check_count(len(written.packets) if written else 0, done)
     assert written
     ours = [written.microseconds(packet.time) for packet in sorted(written.packets)]
-    if rate := source.video.steady_rate:
-        theirs = [round(number / rate * MEGA) for number in range(len(ours))]
-    else:
-        wanted = slicing.read_timeline(source)
-        assert wanted
-        theirs = [wanted.microseconds(frame.time) for frame in wanted.frames]
-    shifts = [a - b for a, b in zip(ours, theirs, strict=False)]
+    theirs = [time for each in done for time in each.notes.written]
+    shifts = [a - b for a, b in zip(ours, theirs, strict=True)]
     return max(shifts) - min(shifts) <= SLACK_MICROSECONDS

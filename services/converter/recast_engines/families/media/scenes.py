@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from recast_engines.families.media import video
+from recast_engines.families.media import demuxers, video
 from recast_engines.families.media.source import Source
 from recast_engines.families.media.timeline import Packet, Timeline
 from recast_engines.task import MEGA, Task
@@ -34,25 +34,30 @@ def guess(frames: list[Packet]) -> list[Change]:
     changes = [Change(key, key, 1) for key in _off_the_beat(frames, keys)]
     for key, end in pairwise([*keys, len(frames)]):
         whole = max(1, frames[end if end < len(frames) else key].size)  # a picture of the new scene
-        for number in range(key + 1, end):
+        for number in range(
+            max(key + 1, REORDERED + NEIGHBOURS), end
+        ):  # the first have none to stand out from
             if (share := frames[number].size / whole) > LEAST_SHARE and _stands_out(frames, number):
                 changes.append(Change(max(1, number - REORDERED), number, share))
-    return changes
+    return [change for change in changes if not _is_mistimed(frames, change)]
 
 
 def pinpoint(changes: list[Change], source: Source, found: Timeline, task: Task) -> list[int]:
     """The frame of each that differs most from the one before it."""
 
+    early = int(source.demuxer in demuxers.BROADCAST)  # ffmpeg seeks to any frame there, by its decoding time
+
     def look(change: Change) -> int:
-        if change.earliest == change.latest:
-            return change.latest
+        latest = min(change.latest + found.lag, len(found.frames) - 1)
+        if change.earliest == latest:
+            return latest
         assert source.video
-        first, last = found.frames[change.earliest - 1], found.frames[change.latest]
+        first, last = found.frames[change.earliest - 1], found.frames[latest]
         decoded = found.places[last] - found.places[found.key_before(first.time)] + REORDERED
         megapixels = decoded * math.prod(source.video.stored_size) / MEGA
         task.extend_budget(max(0, megapixels) * video.DECODE_SECONDS_PER_MEGAPIXEL)
         chain = "trim=start_pts={}:end_pts={},scale={}:{}".format(first.time, last.time + 1, *THUMBNAIL)
-        command = ["ffmpeg", "-nostdin", "-v", "quiet", "-copyts", *found.seek(change.earliest - 1)]
+        command = ["ffmpeg", "-nostdin", "-v", "quiet", "-copyts", *found.seek(change.earliest - 1, early)]
         command += [*source.input, "-map", source.video.selector, "-vf", chain, "-fps_mode", "passthrough"]
         command += ["-pix_fmt", "gray", "-f", "rawvideo", "-"]
         grey, size = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout, math.prod(THUMBNAIL)
@@ -75,6 +80,12 @@ def _off_the_beat(frames: list[Packet], keys: list[int]) -> list[int]:
         for (a, b), pause in zip(pairwise(keys), pauses, strict=True)
         if b - a < 0.9 * beat and b - beat not in listed and not (is_timed and pause > 0.9 * usual)
     ]
+
+
+def _is_mistimed(frames: list[Packet], change: Change) -> bool:
+    """Now and then, a key frame of an mpg gets the time of another frame."""
+    around = frames[max(0, change.earliest - REORDERED) : change.latest + REORDERED]
+    return any(a.time == b.time for a, b in pairwise(around))
 
 
 def _stands_out(frames: list[Packet], number: int) -> bool:

@@ -3,29 +3,43 @@
 Sound that is encoded is one slice. Whatever is copied stays in the source until the join.
 """
 
-import json
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-from recast_engines.families.media import byte_ranges, divisible, filters, recording, scenes, seams, timeline
+from recast_engines.families.media import (
+    byte_ranges,
+    demuxers,
+    divisible,
+    filters,
+    recording,
+    scenes,
+    seams,
+    timeline,
+)
 from recast_engines.families.media.divisible import Divisible
 from recast_engines.families.media.hls import encoding
-from recast_engines.families.media.slice_files import SAMPLED, Work
+from recast_engines.families.media.slice_files import SAMPLED, TIMED, Frames, Part, Work
 from recast_engines.families.media.source import Source
 from recast_engines.families.media.timeline import Timeline
 from recast_engines.slices import LONGEST_SECONDS, Slice
 from recast_engines.task import MEGA, Task
 
-# Their times never jump or wrap around, which ffmpeg mends only as it reads from the start.
-DEMUXERS = ("mov", "matroska", "avi", "flv")
+# Each of their packets is one frame. In the others, it may be a field, two frames, or none.
+COUNTABLE = ("mov", "matroska", "flv")
+DEMUXERS = (*COUNTABLE, "avi", "asf", "mpeg", "mpegts")
+# A slice first encodes some of the frames before it, and drops them, since an encoder treats its first frame
+# unlike any other key frame.
+WARM_UP_FRAMES = 4
 USUAL_KEYS = 8  # key intervals to a slice, if that leaves no task idle
 LEAST_WARM_UPS = 10  # a slice is this many times as long as what it encodes in vain
 MOST_FRAMES = 1_500_000  # whose timeline fits in a worker's memory
 LEAD_FRAMES = 2  # deinterlacing looks at the frames before and after
 SEEK_SLACK_SECONDS = 0.2  # ffmpeg aims 3/23 s early where frames are stored out of order
+# An mp4 doubles its ticks to a second up to this. Left to do so, ffmpeg 5 misreads `tb` in a packet's filter.
+LEAST_TIMESCALE = 10_000
 # An encoder that is held to a peak rate starts with credit, which a slice must not get afresh.
 STARTING_CREDIT = 0.7
 
@@ -39,13 +53,14 @@ def offer(source: Source, plans: Sequence[recording.Plan | encoding.Plan], task:
         task.offer("seconds", seconds, lambda each: _cut(source, videos, each, task), megabytes)
 
 
-def read_timeline(source: Source) -> Timeline | None:
-    """None unless every frame has a time of its own, and decoding can start at the first."""
+def _read_timeline(source: Source) -> Timeline | None:
+    """None if frames share a time."""
     assert source.video
     found = timeline.read(source.input, str(source.video.facts["index"]))
-    if not (found and found.frames and found.packets[0].is_key):
+    if not (found and found.frames):
         return None
-    return found if all(a.time < b.time for a, b in pairwise(found.frames)) else None
+    is_shared = source.demuxer in COUNTABLE and any(a.time == b.time for a, b in pairwise(found.frames))
+    return None if is_shared else found
 
 
 def _may_slice(source: Source) -> bool:
@@ -54,13 +69,17 @@ def _may_slice(source: Source) -> bool:
         frames
         and source.demuxer in DEMUXERS
         and not source.is_joined
+        # ffmpeg mends a broadcast's clock only as it reads from the start.
+        and not (source.demuxer in demuxers.BROADCAST and source.clock_jumps)
         and source.seconds * frames.rate <= MOST_FRAMES
         and not (frames.grows or frames.has_alpha)
     )
 
 
 def _cut(source: Source, videos: Sequence[Divisible], seconds_each: float, task: Task) -> list[Slice]:
-    if not (found := read_timeline(source)):
+    # At a bit rate, an encoder spends on busy scenes what it saved in calm ones. A slice cannot.
+    videos = [video for video in videos if not video.kilobits]
+    if not (videos and (found := _read_timeline(source))):
         return []
     assert task.slicing
     layout, tasks = byte_ranges.Layout(task.source, source.demuxer, found), task.slicing.tasks
@@ -78,7 +97,10 @@ def _cut(source: Source, videos: Sequence[Divisible], seconds_each: float, task:
 
 
 class _Cutter:
-    """It cuts by the numbers of the frames that are written. At a steady rate, those are also their times."""
+    """It plans by the numbers of the frames that are written. At a steady rate, those are also their times.
+
+    A slice is told only times, so it does not matter if the decoder finds other frames than the timeline has.
+    """
 
     def __init__(
         self, source: Source, video: Divisible, found: Timeline, layout: byte_ranges.Layout, task: Task
@@ -87,6 +109,8 @@ class _Cutter:
         self._layout, self._task = layout, task
         self._place = next(place for place, target in enumerate(task.targets) if target is video.target)
         self._zero = _rounded(Fraction(round(source.start * MEGA), round(MEGA)) / found.tick)
+        # Moved by exactly its start, a broadcast is moved again, to the start of the track that is used.
+        self._offset = -round(source.start * MEGA) + (source.demuxer in demuxers.BROADCAST)
         self._rate = Fraction(video.steady_rate or 0).limit_denominator(1_001_000)
         self.numbers = range(self._number(0), self._number(len(found.frames) - 1) + 1)
         if video.is_ladder:  # it fills in where the picture starts late or ends early
@@ -99,7 +123,7 @@ class _Cutter:
         # A slice decodes from the source's last key frame, which must be a small share of its work.
         longest = max(b - a for a, b in pairwise([0, *keys, len(frames)]))
         count = min(most, round(len(frames) / (2 * longest)))
-        count = min(count, len(self.numbers) // (LEAST_WARM_UPS * video.warm_up_frames))
+        count = min(count, len(self.numbers) // (LEAST_WARM_UPS * WARM_UP_FRAMES))
         changes = scenes.guess(frames) if video.keys_scenes and count > 1 else []
         if changes:
             count = min(count, seams.affordable(frames, video.key_interval, changes))
@@ -117,19 +141,20 @@ class _Cutter:
         seconds = source.seconds * sound.channels * recording.SECONDS_PER_SECOND_OF_SOUND
         # Sound that began late in its own file would lose the length of its last packet, which an mp4 states.
         start = 0 if self._video.is_ladder else round(source.span(sound)[0] * MEGA)
-        before = ["-itsoffset", f"{-start}us"]
-        work = Work(self._place, seconds, 0, before, after, start, recording.spare_packets(source))
-        return [Slice(json.dumps(work), 0, seconds)]
+        work = Work(
+            self._place, seconds, 0, self._offset - start, after, start, recording.spare_packets(source)
+        )
+        return [Slice(work.what, 0, seconds)]
 
     def frames(self, first: int, end: int) -> Slice:
         """The filters see the times that they would in the whole video."""
         source, video, found, numbers = self._source, self._video, self._timeline, self.numbers
         assert source.video
-        warm, is_last = max(numbers.start, first - video.warm_up_frames), end == numbers.stop
+        warm, is_last = max(numbers.start, first - WARM_UP_FRAMES), end == numbers.stop
         lead = max(0, self._showing(warm) - LEAD_FRAMES)
         tail = len(found.frames) if is_last else min(len(found.frames), self._showing(end) + 2 + LEAD_FRAMES)
-        needed = _trim(*(self._time(n) if 0 < n < len(found.frames) else None for n in (lead, tail)))
-        chain = video.filters
+        edges = [self._time(n) if 0 < n < len(found.frames) else None for n in (lead, tail)]
+        needed, chain = _trim(*edges), video.filters
         for waits in filters.from_key_frame(source.video):  # it must see the key frame
             needed, chain = f"{waits},{needed}", chain.replace(f"{waits},", "")
         tick = 1 / self._rate if self._rate else found.tick
@@ -137,41 +162,60 @@ class _Cutter:
             None if n in (numbers.start, numbers.stop) else n if self._rate else self._time(n)
             for n in (warm, end)
         )
+        if video.is_ladder:  # ffmpeg's own filling in comes after the cut
+            chain += f",fps={video.steady_rate}:start_time=0"
         chain += f",{_trim(since, until)}" if self._rate else f",settb={tick},{_trim(since, until)}"
-        graph = f"[{source.video.selector}]{needed},split[all][used];[all]{SAMPLED};[used]{chain},"
-        after = ["-filter_complex", graph + video.branches, *self._encoders(first - warm)]
+        start = (first if self._rate else self._time(first)) * tick if first > warm else None
 
-        start = round((first if self._rate else self._time(first)) * tick * MEGA)
-        before = ["-copyts", "-itsoffset", f"{-round(source.start * MEGA)}us", *found.seek(lead)]
+        reading, selector, part = found.seek(lead), source.video.selector, None
+        places = self._places(lead, tail)
+        if source.demuxer in demuxers.BROADCAST:
+            clock = float(found.packets[places[0]].time * found.tick)
+            part = Part(*self._layout.part(*places), source.video.facts["id"], clock)
+            reading, selector = [], f"0:i:{part.id}"
+        graph = f"[{selector}]{needed},split[all][used];[all]{SAMPLED};"
+        graph += f"[used]{chain},split[out][kept];[kept]{TIMED};[out]{video.branches}"
+        after = ["-filter_complex", graph, *self._encoders(tick, start)]
+
+        window = [None if time is None else _just_before(time * found.tick) for time in edges]
+        count = tail - lead if source.demuxer in COUNTABLE and not found.lag else None
         seconds = video.seconds * (end - warm) / len(numbers)
-        spare = is_last * (MOST_FRAMES if self._rate else 1)
-        frames = max(1, end - first - bool(is_last and self._rate))  # its last frame may be too short to show
-        costs = seconds, video.megabytes
-        work = Work(self._place, *costs, before, after, start, 0, frames, spare, (lead, tail))
+        work = Work(
+            *(self._place, seconds, video.megabytes, self._offset, after),
+            start=None if start is None else _just_before(start),
+            frames=Frames(reading, part, window[0], window[1], count, not (count or self._rate)),
+        )
         shown = [round(source.seconds * (edge - numbers.start) / len(numbers)) for edge in (first, end)]
-        return Slice(json.dumps(work), shown[1] - shown[0], seconds, self._ranges(lead, tail))
+        ranges = [(part.start, part.end)] if part else self._layout.needed(*places)
+        return Slice(work.what, shown[1] - shown[0], seconds, ranges)
 
-    def _encoders(self, warm_up: int) -> list[str]:
-        words = []
+    def _encoders(self, tick: Fraction, start: Fraction | None) -> list[str]:
+        """The frames before `start` only warm them up."""
+        words, scale = [], tick.denominator
+        while scale < LEAST_TIMESCALE:
+            scale *= 2
         for place, (name, arguments) in enumerate(self._video.tracks.items()):
             options = {k.removesuffix(":v"): v for k, v in zip(arguments[::2], arguments[1::2], strict=True)}
             if not self._rate:
-                options["-enc_time_base"] = str(self._timeline.tick)
-            if warm_up:
-                options |= {"-force_key_frames": f"expr:eq(n,{warm_up})", "-forced-idr": "1"}
-                options["-bsf"] = f"noise=drop=lt(n\\,{warm_up})"
+                options["-enc_time_base"] = str(tick)
+            options |= {"-fps_mode": "vfr", "-time_base": f"1/{scale}"}
+            if start is not None:
+                seconds = f"{_just_before(start) / MEGA:f}"
+                options |= {"-force_key_frames": seconds, "-forced-idr": "1"}
+                options["-bsf"] = f"noise=drop=lt(pts*tb\\,{seconds})"
                 if kilobits := options.get("-bufsize", "").removesuffix("k"):
                     options["-rc_init_occupancy"] = f"{int(kilobits) * STARTING_CREDIT:f}k"
             words += ["-map", f"[{name}]", *(w for k, v in options.items() for w in (f"{k}:v:{place}", v))]
         return words
 
-    def _ranges(self, lead: int, tail: int) -> list[tuple[int, int]]:
+    def _places(self, lead: int, tail: int) -> tuple[int, int]:
+        """Of the first and the last packet that are read for these frames."""
         found, first = self._timeline, 0
-        if found.seek(lead):
-            key = found.key_before(found.frames[lead].time)
-            first = found.places[found.key_before(key.time - round(SEEK_SLACK_SECONDS / found.tick))]
-        last = found.places[found.frames[tail]] if tail < len(found.frames) else len(found.packets)
-        return self._layout.needed(first, last)
+        if key := found.key_for(lead):
+            # In an mpg, a key frame shares its packet with the frame before, which upsets the first times.
+            slack = 0 if self._source.demuxer == "mpegts" else round(SEEK_SLACK_SECONDS / found.tick)
+            first = found.places[found.key_before(key.time - slack)]
+        return first, found.places[found.frames[tail]] if tail < len(found.frames) else len(found.packets)
 
     def _time(self, frame: int) -> int:
         return self._timeline.frames[frame].time - self._zero
@@ -188,6 +232,11 @@ class _Cutter:
 def _trim(start: int | None, end: int | None) -> str:
     edges = [f"{name}_pts={time}" for name, time in (("start", start), ("end", end)) if time is not None]
     return f"trim={':'.join(edges)}" if edges else "null"
+
+
+def _just_before(seconds: Fraction) -> int:
+    """In microseconds, however they are rounded."""
+    return math.floor(seconds * round(MEGA)) - 1
 
 
 def _rounded(value: Fraction) -> int:

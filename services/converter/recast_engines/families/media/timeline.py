@@ -7,8 +7,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-PACKET = re.compile(rb"(?m)^(-?\d+|N/A),(\d+),(\d+|N/A),(.)(.)")
+PACKET = re.compile(rb"(?m)^(-?\d+|),(-?\d+|),(\d+),(\d*),(.)(.)")
 TICK = re.compile(rb"(?m)^[1-9]\d*/[1-9]\d*")
+MOST_LAG = 6  # frames, from when one is decoded until it is shown
+LARGEST_PLACEHOLDER = (
+    19  # bytes. DivX packs two frames in a packet; an empty one follows, and may pass as key
+)
 
 
 class Packet(NamedTuple):
@@ -20,9 +24,10 @@ class Packet(NamedTuple):
 
 
 class Timeline:
-    def __init__(self, packets: list[Packet], tick: Fraction) -> None:
+    def __init__(self, packets: list[Packet], tick: Fraction, lag: int = 0) -> None:
         self.packets = packets  # in the order in which they are decoded
         self.tick = tick
+        self.lag = lag  # how many frames later than its time a frame may be shown
         self.frames = sorted(packet for packet in packets if packet.is_shown)
 
     def microseconds(self, time: int) -> int:
@@ -41,24 +46,31 @@ class Timeline:
         """Or at that time; else the first."""
         return self._keys[max(0, bisect_right(self._keys, time, key=lambda key: key.time) - 1)]
 
-    def seek(self, frame: int) -> list[str]:
+    def key_for(self, frame: int) -> Packet | None:
+        """From which the frames from this one on can be decoded. None stands for the file's start."""
+        key = self.key_before(self.frames[max(0, frame - self.lag)].time)
+        return None if key.time <= self.frames[0].time or key == self._keys[0] else key
+
+    def seek(self, frame: int, early_seconds: int = 0) -> list[str]:
         """ffmpeg's options for an input of which the frames from this one on are needed."""
-        key = self.key_before(self.frames[frame].time)
-        if key.time <= self.frames[0].time or key == self._keys[0]:
+        if not (key := self.key_for(frame)):
             return []
-        return ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", f"{self.microseconds(key.time + 1)}us"]
+        time = self.microseconds(key.time) + 1 - early_seconds * 1_000_000
+        return ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", f"{time}us"]
 
 
 def read(source: list[str], stream: str) -> Timeline | None:
-    """None if the file does not open, or a packet has no time or no place."""
+    """From the first key frame on. None if the file does not open, or has no such frame with a time."""
     command = ["ffprobe", "-v", "quiet", "-select_streams", stream, "-of", "csv=p=0"]
-    command += ["-show_entries", "packet=pts,size,pos,flags:stream=time_base", *source]
+    command += ["-show_entries", "packet=pts,dts,size,pos,flags:stream=time_base", *source]
     listed = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout
-    tick, rows = TICK.search(listed), PACKET.findall(listed)
-    if not (tick and rows) or any(b"N/A" in row for row in rows):
-        return None
-    packets = [
-        Packet(int(time), int(start), int(size), key == b"K", skipped != b"D")
-        for time, size, start, key, skipped in rows
-    ]
-    return Timeline(packets, Fraction(tick[0].decode()))
+    tick, rows = TICK.search(listed), PACKET.findall(listed.replace(b"N/A", b""))
+    # An avi or a wmv says only when a frame is decoded.
+    lags = any(decoded and not shown and key == b"K" for shown, decoded, _, _, key, _ in rows)
+    packets, start = list[Packet](), 0
+    for shown, decoded, size, place, key, skipped in rows:
+        start = int(place or start)  # several frames may share one of an mpg's packets
+        is_key = key == b"K" and not (lags and int(size) <= LARGEST_PLACEHOLDER)
+        if (time := decoded if lags else shown) and (packets or is_key):
+            packets.append(Packet(int(time), start, int(size), is_key, skipped != b"D"))
+    return Timeline(packets, Fraction(tick[0].decode()), MOST_LAG * lags) if tick and packets else None
