@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from recast.messages.output import Output
 from recast_engines.families.media.hls import ladder
-from tests.engines.clips import H264, ffmpeg, frames, tone
+from tests.engines.clips import H264, ffmpeg, frames, probe, tone
 from tests.engines.samples import codes, refused
 from tests.support.hls import film, reached
 
@@ -74,6 +74,13 @@ def test_a_slide_show_has_no_frames_out_of_order(convert, tmp_path):
     ffmpeg(frames(seconds=3), "-r 1", H264, source := tmp_path / "a.mp4")
     [video], _ = inside(convert(source, "hls").files[0][0])
     assert video["has_b_frames"] == 0
+
+
+def test_a_change_of_size_adds_no_frame(convert, tmp_path):
+    pieces = (ffmpeg(frames(size), H264, "-f h264 -") for size in ("64x48", "32x24"))
+    (stream := tmp_path / "a.h264").write_bytes(b"".join(pieces))
+    ffmpeg("-r 10 -i", stream, "-c copy", source := tmp_path / "a.mov")
+    assert probe(convert(source, "hls").files[0][-1])["video"]["duration"] == "2.000000"
 
 
 def test_the_ladder_suits_the_shape_and_never_enlarges():

@@ -59,6 +59,9 @@ def plan(source: Source, target: Target, task: Task) -> Plan:
         if not (options.bitrate or options.quality):
             most = ladder.ceiling(size, rate)
             arguments += ["-maxrate", f"{most}k", "-bufsize", f"{most * 2}k"]
+        # A player lines renditions up by their playlists, so each must span the whole video. A filter would
+        # fill in from the start again at each change of size.
+        arguments = [*_apart(arguments, "-fps_mode")[1], "-fps_mode", "cfr"]
         arguments += ["-g", str(plan.key_interval), "-sc_threshold", "0"]
         if rate < SLOWEST_WITH_B_FRAMES:
             arguments += ["-bf", "0"]
@@ -66,8 +69,6 @@ def plan(source: Source, target: Target, task: Task) -> Plan:
         plan.rungs[f"{size[1]}p"] = Rung(size, arguments)
         plan.seconds += encoded.seconds + source.seconds / SEGMENT_SECONDS * SECONDS_PER_SEGMENT
         plan.megabytes += encoded.megabytes * ladder.share(size, sizes[0])
-    # A player lines renditions up by their playlists, so each must span the whole video.
-    plan.filters += f",fps={rate}:start_time=0"
     if (gap := source.end - source.span(frames)[1]) > LONGEST_GAP_SECONDS:
         plan.filters += f",tpad=stop_mode=clone:stop_duration={gap:f}"
     if source.sound:
