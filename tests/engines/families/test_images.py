@@ -3,10 +3,12 @@ import io
 import struct
 import zlib
 
+import pikepdf
 import pillow_heif
 import pytest
 import pyvips
 from PIL import Image, ImageChops, ImageCms, ImageOps, ImageSequence, ImageStat
+from PIL.TiffImagePlugin import AppendingTiffWriter
 
 from recast import formats
 from recast_engines.families.image import srgb_profile
@@ -121,6 +123,49 @@ def test_a_tiff_has_pages(convert):
     assert [page.size for page in ImageSequence.Iterator(look(result.files[2][0]))] == [(40, 20), (10, 30)]
     assert look(result.files[0][1]).size == (10, 30)
     assert near(look(result.files[1][0], page=1).getpixel((3, 3)), RED)
+
+
+def test_a_scans_pages_keep_their_compression_and_their_look_in_a_pdf(convert):
+    fax, jpeg, deflate = "/CCITTFaxDecode", "/DCTDecode", "/FlateDecode"
+    colours, fill_order, orientation, predictor = 262, 266, 274, 317
+    pages = [  # mode, compression, tags, further options, filter, whether the strip is copied
+        ("1", "group4", {}, {}, fax, True),
+        ("1", "group4", {colours: 0}, {}, fax, True),
+        ("1", "group4", {colours: 0, fill_order: 2}, {}, fax, False),
+        *(("1", "group4", {orientation: each}, {}, fax, True) for each in range(2, 9)),
+        ("1", "group4", {orientation: 6}, {"dpi": (72, 36)}, fax, True),
+        ("1", "group4", {}, {"strip_size": 64}, fax, False),
+        ("1", "group3", {colours: 0, orientation: 3}, {}, fax, False),
+        ("L", "jpeg", {}, {}, jpeg, False),
+        ("YCbCr", "jpeg", {orientation: 8}, {}, jpeg, False),
+        ("L", "tiff_adobe_deflate", {}, {}, deflate, True),
+        ("RGB", "tiff_adobe_deflate", {predictor: 2}, {}, deflate, True),
+        ("L", "tiff_adobe_deflate", {colours: 0}, {}, deflate, False),
+        ("RGB", "tiff_lzw", {}, {}, deflate, False),
+    ]
+    drawing, alone = Image.new("RGB", (61, 40), "white"), []
+    drawing.paste("blue", (0, 0, 32, 16))
+    with AppendingTiffWriter(file := io.BytesIO()) as joined:
+        for mode, compression, tags, options, *_ in pages:
+            options = {"compression": compression, "tiffinfo": tags, "dpi": (72, 72)} | options
+            alone.append(saved(drawing.convert(mode, dither=Image.Dither.NONE), "TIFF", **options))
+            joined.write(alone[-1])
+            joined.newFrame()
+    source = file.getvalue()
+
+    [path], decoded = convert(source, "pdf", "png").files
+
+    with pikepdf.open(path) as pdf:
+        for number, (mode, _, _, options, filter, copied) in enumerate(pages):
+            stored = pdf.pages[number].Resources.XObject.Picture
+            assert (stored.Filter, stored.read_raw_bytes() in alone[number]) == (filter, copied), number
+            ours, theirs = look(path, page=number).convert("RGB"), look(decoded[number]).convert("RGB")
+            assert ours.size == theirs.size
+            error = max(ImageStat.Stat(ImageChops.difference(ours, theirs)).mean)
+            assert error <= (2 if "dpi" in options or mode == "YCbCr" else 0), number
+        strip = pdf.pages[0].Resources.XObject.Picture.read_raw_bytes()
+    with refused("corrupt_input"):
+        convert(source.replace(strip, strip[:4] + b"\x02" * (len(strip) - 4), 1), "pdf")
 
 
 def test_the_content_decides(convert):

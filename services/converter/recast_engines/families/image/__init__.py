@@ -5,14 +5,17 @@ small         a faster way for a `plain` picture that fits in memory, with `turb
 colour        which profile its colours are in; `tone_mapping` brings HDR into sRGB
 print_size    its resolution
 animation     frames, delays and loops
-to_pdf        pages in one PDF, by their `placing`; `stored_jpeg` puts a JPEG there as it is
+to_pdf        pages in one PDF, by their `placing`; `stored_jpeg` and `stored_tiff` need no encoding
 the rest      what is particular to one format
 """
+
+import os
+from collections.abc import Callable
 
 import pyvips
 
 from recast.errors import ErrorCode, RequestError
-from recast_engines.families.image import animation, jpeg, placing, stored_jpeg, tiff, to_pdf
+from recast_engines.families.image import animation, jpeg, placing, tiff, to_pdf
 from recast_engines.families.image.reading import Picture
 from recast_engines.shared import pages, pictures
 from recast_engines.task import Target, Task, corrupt
@@ -20,6 +23,7 @@ from recast_engines.task import Target, Task, corrupt
 OPAQUE = ("jpg", "pdf")
 SECONDS_PER_MEGAPIXEL = {"avif": 0.5, "gif": 0.3, "webp": 0.15}
 USUAL_SECONDS_PER_MEGAPIXEL = 0.05
+MEGAPIXELS_AT_ONCE = 50
 
 
 def convert(task: Task) -> None:
@@ -54,15 +58,16 @@ def _convert(picture: Picture, task: Task) -> None:
 
 
 def _probe(picture: Picture, chosen: list[tuple[Target, list[int]]], task: Task) -> None:
-    seconds = largest = 0.0
+    seconds = largest = at_once = 0.0
     for target, numbers in chosen:
         task.check_limit("pages", len(numbers))
         frames = picture.frames if animation.survives(task.format, target.format) else 1
         megapixels = [picture.megapixels(number, target) * frames for number in numbers]
         largest = max(largest, *megapixels)
+        at_once = max(at_once, max(megapixels) * _lanes(picture, numbers, target))
         seconds += sum(megapixels) * SECONDS_PER_MEGAPIXEL.get(target.format, USUAL_SECONDS_PER_MEGAPIXEL)
     task.check_limit("megapixels", largest)
-    task.expect(seconds=seconds, megabytes=largest * 8)
+    task.expect(seconds=seconds, megabytes=at_once * 8)
     task.progress.begin("pages", [len(numbers) for _, numbers in chosen])
 
 
@@ -80,12 +85,8 @@ def _write(picture: Picture, numbers: list[int], target: Target, task: Task) -> 
         task.warn("frames_dropped", f"Only the first frame of the animation is in the {target.format} file.")
     images = (_flatten(picture.read(number, target), target, task) for number in task.progress.each(numbers))
     if target.format == "pdf":
-        as_it_is = task.format == "jpg" and picture.fitted(1, target) == picture.size(1)
-        stored = stored_jpeg.read(task.source) if as_it_is and picture.strict else None
-        made = (
-            (stored or to_pdf.encode(image, task.format), placing.choose(image, width, target, task))
-            for image, width in zip(images, (picture.size(number)[0] for number in numbers), strict=True)
-        )
+        makers = (_page_maker(picture, *each, target, task) for each in zip(numbers, images, strict=True))
+        made = to_pdf.side_by_side(makers, _lanes(picture, numbers, target))
         to_pdf.write(made, target.new_file(pages=len(numbers)))
     elif target.format == "tiff" and len(numbers) > 1:
         width, height = picture.fitted(numbers[0], target)
@@ -94,6 +95,22 @@ def _write(picture: Picture, numbers: list[int], target: Target, task: Task) -> 
         for number, image in zip(numbers, images, strict=True):
             part = number if picture.pages > 1 else None
             pictures.save(image, target.new_file(part, width=image.width, height=image.height), quality)
+
+
+def _lanes(picture: Picture, numbers: list[int], target: Target) -> int:
+    """How many pages are encoded at once."""
+    if target.format != "pdf" or len(numbers) == 1:
+        return 1
+    largest = max(picture.megapixels(number, target) for number in numbers)
+    return max(1, min(len(os.sched_getaffinity(0)), int(MEGAPIXELS_AT_ONCE / largest)))
+
+
+def _page_maker(
+    picture: Picture, number: int, image: pyvips.Image, target: Target, task: Task
+) -> Callable[[], to_pdf.Page]:
+    place = placing.choose(image, picture.size(number)[0], target, task)
+    as_it_is = picture.fitted(number, target) == picture.size(number)
+    return lambda: ((as_it_is and picture.stored(number)) or to_pdf.encode(image, task.format), place)
 
 
 def _flatten(image: pyvips.Image, target: Target, task: Task) -> pyvips.Image:

@@ -13,10 +13,13 @@ from recast_engines.families.image import (
     plain,
     print_size,
     small,
+    stored_jpeg,
+    stored_tiff,
     svg,
     tiff,
     tone_mapping,
 )
+from recast_engines.families.image.to_pdf import Encoded
 from recast_engines.shared import covering, pictures, resolution
 from recast_engines.task import MEGA, Target, Task
 
@@ -29,7 +32,6 @@ LOADERS = {
     "png": "pngload",
     "gif": "gifload",
     "webp": "webpload",
-    "tiff": "tiffload",
     "avif": "heifload",
 }
 HOLD_16_BITS = ("png", "tiff")
@@ -86,6 +88,13 @@ class Picture:
             image = self._load(page)
         full_width = image.width if self._by_pillow else self._header(page).width
         return self._fit(image, page, target, deep=target.format in HOLD_16_BITS, full_width=full_width)
+
+    def stored(self, page: int) -> Encoded | None:
+        """The page at its full size, if a PDF can hold it as it is. Any thread may ask."""
+        if self._task.format == "tiff" and not self._by_pillow:
+            return stored_tiff.read(self._task.source, self._tiff_pages[page - 1])
+        is_sound_jpeg = self._task.format == "jpg" and self.strict
+        return stored_jpeg.read(self._task.source.read_bytes()) if is_sound_jpeg else None
 
     def write_if_small(self, target: Target) -> bool:
         """Whether it is a small picture that needs only scaling and turning, and is now written."""
@@ -191,12 +200,11 @@ class Picture:
         return self._headers[page]
 
     def _load(self, page: int, **options: Any) -> pyvips.Image:
-        spare = 0
-        if self._task.format == "tiff":
-            options["page"], _, _, spare = self._tiff_pages[page - 1]
-        path, loader = str(self._task.source), LOADERS[self._task.format]
-        image = pyvips.Operation.call(loader, path, access="sequential", fail_on=self._fail_on, **options)
-        if 0 < spare < image.bands:
+        if self._task.format != "tiff":
+            path, loader = str(self._task.source), LOADERS[self._task.format]
+            return pyvips.Operation.call(loader, path, access="sequential", fail_on=self._fail_on, **options)
+        image = tiff.load(self._task.source, found := self._tiff_pages[page - 1], self._fail_on)
+        if 0 < (spare := found.spare_channels) < image.bands:
             self._task.warn("content_dropped", "Channels beyond colour and transparency were left out.")
             return image.extract_band(0, n=image.bands - spare)
         return image

@@ -1,7 +1,6 @@
 """A JPEG that goes into a PDF as it is stored, so that a scan or a photo loses nothing."""
 
 import re
-from pathlib import Path
 
 import pyvips
 
@@ -14,15 +13,15 @@ PLAIN_JFIF = b"\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"  # 
 PROFILE_SPACES = {1: b"GRAY", 3: b"RGB "}
 
 
-def read(source: Path) -> Encoded | None:
+def read(jpeg: bytes) -> Encoded | None:
     """None if it must be encoded anew, as in CMYK or HDR. A damaged one raises the decoder's error."""
-    header = pyvips.Image.jpegload(str(source))
+    header = pyvips.Image.jpegload_buffer(jpeg)
     profile = header.get("icc-profile-data") if header.get_typeof("icc-profile-data") else b""
     if header.bands not in PROFILE_SPACES or colour.PROFILE_CODE_POINTS.search(profile):
         return None
     if profile and profile[colour.PROFILE_SPACE] != PROFILE_SPACES[header.bands]:
         return None
-    if min(header.width, header.height) < 8 or not (content := _without_metadata(source.read_bytes())):
+    if min(header.width, header.height) < 8 or not (content := _without_metadata(jpeg)):
         return None
     pyvips.Image.jpegload_buffer(content, shrink=8, access="sequential", fail_on="warning").max()
     orientation = header.get("orientation") if header.get_typeof("orientation") else 1

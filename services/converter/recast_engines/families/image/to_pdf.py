@@ -1,7 +1,9 @@
 """Pictures as the pages of a PDF. Each is written as it comes, since a PDF library would hold them all."""
 
 import tempfile
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,12 +31,13 @@ UPRIGHT = {
 
 class Encoded(NamedTuple):
     content: bytes
-    filter: str
+    filter: str  # with any parameters
     width: int
     height: int
     bands: int
     profile: bytes = b""
     orientation: int = 1
+    depth: int = 8  # in bits
 
 
 Page = tuple[Encoded, Placing]  # the picture is opaque
@@ -59,7 +62,8 @@ def write(pages: Iterable[Page], path: Path) -> None:
             space = SPACES[picture.bands]
             if picture.profile:
                 space = f"[/ICCBased {add(f'/N {picture.bands}', picture.profile)}]"
-            kind = f"/Width {picture.width}/Height {picture.height}/BitsPerComponent 8/ColorSpace{space}"
+            shape = f"/Width {picture.width}/Height {picture.height}"
+            kind = f"{shape}/BitsPerComponent {picture.depth}/ColorSpace{space}"
             drawn = add(f"/Type/XObject/Subtype/Image{kind}/Filter{picture.filter}", picture.content)
             upright = UPRIGHT.get(picture.orientation, UPRIGHT[1])
             place = f"{width:.4f} 0 0 {height:.4f} {left:.4f} {bottom:.4f}"
@@ -70,6 +74,19 @@ def write(pages: Iterable[Page], path: Path) -> None:
         table, size = "".join(f"{offsets[n]:010} 00000 n \n" for n in sorted(offsets)), len(offsets) + 1
         trailer = f"trailer\n<</Size {size}/Root {root}>>\nstartxref\n{file.tell()}\n%%EOF\n"
         file.write(f"xref\n0 {size}\n0000000000 65535 f \n{table}{trailer}".encode())
+
+
+def side_by_side(pages: Iterable[Callable[[], Page]], lanes: int) -> Iterator[Page]:
+    """In order. The first is made alone, since libvips' threads share one place for an error's words."""
+    waiting, begun = iter(pages), deque[Future[Page]]()
+    yield next(waiting)()
+    with ThreadPoolExecutor(lanes) as threads:
+        for make in waiting:
+            begun.append(threads.submit(make))
+            if len(begun) > lanes:
+                yield begun.popleft().result()
+        while begun:
+            yield begun.popleft().result()
 
 
 def encode(image: pyvips.Image, source: str) -> Encoded:
