@@ -12,6 +12,7 @@ from recast.ledger.records import PinnedSource
 from recast.messages.storage_uri import StorageUri
 from recast_converter import cuts
 from recast_converter.heavy import fetching
+from recast_infra.tenant import compute
 from recast_local.stack.graph import evaluate
 from tests.engines.families.test_ocr import WHOLE_PAGE, scanned, stored
 from tests.support.pipeline import PATIENCE, tenant, write_stack
@@ -60,3 +61,22 @@ def test_a_limit_on_one_file_holds_for_the_outputs_and_not_for_the_slices(tmp_pa
         pages, refused = result.outputs
         assert [Image.open(io.BytesIO(rig.app.content(file.uri))).width for file in pages.files] == [600] * 40
         assert refused.error.code == "limit_exceeded"
+
+
+@pytest.mark.exhaustive
+def test_slices_are_joined_if_the_outputs_fit_and_refused_once_they_cannot(tmp_path, monkeypatch):
+    """A page takes 4 MB, and a task has 630 MB for files and processes together."""
+    noise = stored(Image.frombytes("L", (2000, 2000), os.urandom(4_000_000)))
+    (source := tmp_path / "noise.pdf").write_bytes(scanned([WHOLE_PAGE] * 400, S=noise))
+    monkeypatch.setattr(compute, "_memory", lambda scope, times: {"MEMORY_MEGABYTES": str(350 * times)})
+    stack = write_stack(tmp_path, {"acme": tenant("acme", maxInFlight={"job": 3})}, timeouts={"split": 0.001})
+    with Rig(evaluate(stack), tmp_path, speed=10) as rig:
+        output = {"format": "png", "dpi": 480}
+        fits = rig.app.client.submit(source, output | {"pages": "1-72"}).wait(PATIENCE * 3)
+        assert (fits.status, fits.route) == ("succeeded", "job"), fits.error
+        assert sum(file.bytes for file in fits.files) > 280e6
+        assert "slices too large" not in rig.logs()
+
+        error = rig.app.client.submit(source, output).wait(PATIENCE * 3).error
+        assert error.code == "limit_exceeded"
+        assert "left beside the source" in error.message
