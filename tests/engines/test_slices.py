@@ -105,9 +105,13 @@ def test_a_slice_needs_only_its_own_pictures_and_fails_without_them(engines, tmp
     assert first.units == len(first.ranges) == 4
     assert sum(end - start for start, end in [*first.ranges, *cut.common]) < size * 0.6
     made(first.ranges)
+    assert cut.common[-1][0] < size - 4096
     *others, (start, end) = first.ranges
     with pytest.raises(RequestError):
         made([*others, (start, start + 2000), (start + 2001, end)])
+    source.write_bytes(source.read_bytes() + b"\n99 0 obj\n<</Length 9")  # an update that was cut off
+    with pytest.raises(RequestError, match="damaged"):
+        engines.convert(source, [Output(**output)], tmp_path, name="a.pdf", slicing=Slicing(0, 1), **given)
 
 
 @pytest.mark.parametrize("format", ["png", "mp4", "hls"])

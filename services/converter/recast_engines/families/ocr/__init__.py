@@ -108,6 +108,7 @@ def _probe(works: list[Work], task: Task) -> int:
 def _cut(works: list[Work], readers: int, task: Task) -> list[Slice]:
     from recast_engines.families.pdf import byte_ranges
 
+    damage.check_end(task)
     cuts = []
     for work in works:
         seconds = {scan.number: scan.megapixels * SECONDS_PER_MEGAPIXEL / readers for scan in work.scans}

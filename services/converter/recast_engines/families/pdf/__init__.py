@@ -139,6 +139,7 @@ def _offer(works: list[Work], task: Task) -> None:
     def cut(_: float) -> list[Slice]:
         from recast_engines.families.pdf import byte_ranges
 
+        damage.check_end(task)
         longest = SLICE_MEGAPIXELS * SECONDS_PER_MEGAPIXEL / cores
         cuts = [(page_slices.cut(forecast(w), task, w.target, longest=longest), w.source) for w in works]
         return byte_ranges.added(cuts, task)

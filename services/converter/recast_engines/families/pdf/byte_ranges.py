@@ -21,6 +21,7 @@ from recast_engines.task import Task
 
 MARGIN_BYTES = 600  # at each end of a stream, since the libraries read a little ahead
 LEAST_BYTES = 4096
+END_BYTES = 4096 + MARGIN_BYTES  # in which PDFium looks for the table of objects
 HEAD = re.compile(rb"\s*(\d+)\s+\d+\s+obj\b.{0,8192}?>>\s*stream", re.DOTALL)
 NAME = re.compile(rb"/[^\s\0/\[\]<>(){}%]+")
 LEADING_AWAY = ("/Parent", "/P", "/Dest", "/A", "/AA", "/PieceInfo", "/Metadata", "/FS")
@@ -41,7 +42,7 @@ def _with_ranges(slices: list[Slice], pdf: pikepdf.Pdf, task: Task) -> list[Slic
         insides, size = dict(_insides(pdf, content)), len(content)
     for key in _reached([at(pdf.Root, "/AcroForm", "/DR")]):  # any field may be drawn with these fonts
         insides.pop(key, None)
-    common = all_but(insides.values(), size)
+    common = united([*all_but(insides.values(), size), (max(0, size - END_BYTES), size)])
     if sum(end - start for start, end in common) > size / 2:
         return slices
     pages, ranged = [page.obj for page in pdf.pages], list[Slice]()

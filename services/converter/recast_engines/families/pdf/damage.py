@@ -12,12 +12,18 @@ ALWAYS_CHECKED_BYTES = MEGA  # past this, a few pages must not cost the whole fi
 CHUNK_BYTES = 1 << 14
 
 
-def check(task: Task, *, encrypted: bool, whole: bool) -> None:
+def check_end(task: Task) -> None:
+    """It is quick, so it also comes before a cut into slices."""
     with task.source.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         # Every revision ends with these; what has objects after them was cut off. Other junk is harmless.
         end = content.rfind(b"startxref")
         if OBJECT.search(content, end if end >= 0 else max(content.rfind(b"trailer"), 0)):
             raise corrupt("pdf")
+
+
+def check(task: Task, *, encrypted: bool, whole: bool) -> None:
+    check_end(task)
+    with task.source.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if encrypted or task.inputs[0].converted or not (whole or len(content) < ALWAYS_CHECKED_BYTES):
             return
         position = 0
