@@ -12,7 +12,6 @@ from recast.ledger.records import PinnedSource
 from recast.messages.storage_uri import StorageUri
 from recast_converter import cuts
 from recast_converter.heavy import fetching
-from recast_infra.tenant import compute
 from recast_local.stack.graph import evaluate
 from tests.engines.families.test_ocr import WHOLE_PAGE, scanned, stored
 from tests.support.pipeline import PATIENCE, tenant, write_stack
@@ -64,13 +63,16 @@ def test_a_limit_on_one_file_holds_for_the_outputs_and_not_for_the_slices(tmp_pa
 
 
 @pytest.mark.exhaustive
-def test_slices_are_joined_if_the_outputs_fit_and_refused_once_they_cannot(tmp_path, monkeypatch):
+def test_slices_are_joined_if_the_outputs_fit_and_refused_once_they_cannot(tmp_path):
     """A page takes 4 MB, and a task has 630 MB for files and processes together."""
     noise = stored(Image.frombytes("L", (2000, 2000), os.urandom(4_000_000)))
     (source := tmp_path / "noise.pdf").write_bytes(scanned([WHOLE_PAGE] * 400, S=noise))
-    monkeypatch.setattr(compute, "_memory", lambda scope, times: {"MEMORY_MEGABYTES": str(350 * times)})
     stack = write_stack(tmp_path, {"acme": tenant("acme", maxInFlight={"job": 3})}, timeouts={"split": 0.001})
-    with Rig(evaluate(stack), tmp_path, speed=10) as rig:
+    [job] = (graph := evaluate(stack)).of("cloudrunv2.Job")
+    for variable in job.inputs["template"]["template"]["containers"][0]["envs"]:
+        if variable["name"] == "RECAST_MEMORY_MEGABYTES":
+            variable["value"] = "700"
+    with Rig(graph, tmp_path, speed=10) as rig:
         output = {"format": "png", "dpi": 480}
         fits = rig.app.client.submit(source, output | {"pages": "1-72"}).wait(PATIENCE * 3)
         assert (fits.status, fits.route) == ("succeeded", "job"), fits.error
@@ -80,3 +82,4 @@ def test_slices_are_joined_if_the_outputs_fit_and_refused_once_they_cannot(tmp_p
         error = rig.app.client.submit(source, output).wait(PATIENCE * 3).error
         assert error.code == "limit_exceeded"
         assert "left beside the source" in error.message
+        assert rig.logs().count("slices fetched") == 1
