@@ -113,6 +113,7 @@ OLDER = {
     "xvid.avi": "-c:v libxvid -bf 2 -q:v 3 -g 50",
     "wraps.mpg": f"{MPEG_2} -c:a ac3 {WRAPS}",
     "late.m2ts": f"{OPEN_GOP} -flags +ildct -c:a ac3 -output_ts_offset 50000",
+    "pauses.ts": "-q:v 3 -bf 2 -vf \"select='not(between(n,50,125))'\" -fps_mode vfr -af apad=whole_dur=13",
     "mjpeg.avi": "-c:v mjpeg",
     "h264.avi": OPEN_GOP,
     "plain.wmv": "-q:v 3 -g 60",

@@ -68,9 +68,7 @@ def _may_slice(source: Source) -> bool:
     return bool(
         frames
         and source.demuxer in DEMUXERS
-        and not source.is_joined
-        # ffmpeg mends a broadcast's clock only as it reads from the start.
-        and not (source.demuxer in demuxers.BROADCAST and source.clock_jumps)
+        and not source.is_retimed
         and source.seconds * frames.rate <= MOST_FRAMES
         and not (frames.grows or frames.has_alpha)
     )

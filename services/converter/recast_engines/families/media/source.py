@@ -27,6 +27,7 @@ FASTEST_GIF_RATE = 50
 LONGEST_KEY_INTERVAL = 12  # seconds, in a broadcast
 COUNTED_RATE = 8000  # samples a second, of one byte each
 LATE_SECONDS = 0.25  # more than any encoder delays its start
+LONGEST_UNMENDED_PAUSE = 9  # seconds; ffmpeg closes one of ten
 LONGEST_ASF_PACKET = 5  # seconds
 
 
@@ -112,8 +113,10 @@ class Source:
         return 0 if clock_jumps else max(0, time - LONGEST_KEY_INTERVAL)
 
     @property
-    def clock_jumps(self) -> bool:
-        return self.is_joined or any(run.jump for run in self._runs)
+    def is_retimed(self) -> bool:
+        """By a copy, or by ffmpeg, which mends a broadcast's clock only as it reads from the start."""
+        jumps = any(not 0 <= run.jump < LONGEST_UNMENDED_PAUSE for run in self._runs)
+        return self.is_joined or (jumps and self.demuxer in demuxers.BROADCAST)
 
     def lost_packets(self, stream: Stream) -> bool:
         return self.demuxer in demuxers.BROADCAST and stream.facts["index"] in self._lossy
