@@ -14,10 +14,11 @@ from recast_engines import Engines
 
 H264 = "-c:v libx264 -preset ultrafast -crf 22 -c:a aac"
 MPEG4 = "-c:v mpeg4 -q:v 3 -c:a libmp3lame"
-# The container, its codecs, the size and the seconds. The first two can be copied.
+# The container, its codecs, the size and the seconds. H.264 can be copied, but a ts has its sound encoded.
 CASES = {
     "H.264 mkv, 3 s 360p": ("mkv", H264, "640x360", 3),
     "H.264 mkv, 10 s 720p": ("mkv", H264, "1280x720", 10),
+    "H.264 ts, 3 s 360p": ("ts", H264, "640x360", 3),
     "MPEG-4 avi, 3 s 360p": ("avi", MPEG4, "640x360", 3),
     "MPEG-4 avi, 10 s 720p": ("avi", MPEG4, "1280x720", 10),
 }

@@ -1,5 +1,8 @@
+import os
+import re
 import shlex
 import struct
+import subprocess
 import wave
 from types import SimpleNamespace
 
@@ -10,7 +13,7 @@ from recast import formats
 from recast.errors import RequestError
 from recast.messages.limits import Limits
 from recast_engines import Engines
-from recast_engines.families.media import probing
+from recast_engines.families.media import loader, probing
 from tests.engines.clips import H264, OLDER, ffmpeg, first_frame, frames, lasts, probe, tone, turned
 from tests.engines.samples import codes, look, near, picture, refused, saved
 
@@ -302,6 +305,15 @@ def test_waiting_programs_read_the_next_file_and_not_the_last(convert, tmp_path)
         assert size_of(facts) == (32 * seconds, 48) and lasts(facts, seconds)
         kept = facts["tags"].get("title"), "audio" in facts and facts["audio"]["tags"]["language"]
         assert kept == ((title, "ger") if more else (None, False)) and "location" not in facts["tags"]
+
+
+def test_preloading_changes_only_the_order_of_the_libraries():
+    def loaded(environment):
+        tracing = environment | {"LD_TRACE_LOADED_OBJECTS": "1"}
+        return re.findall(r"/\S+", subprocess.check_output(["ffmpeg"], env=tracing, text=True))
+
+    usual, ours = loaded(os.environ), loaded(loader.environment())
+    assert ours != usual and sorted(ours) == sorted(usual)
 
 
 def test_trimmed_hevc_keeps_the_frames_before_its_first_key_frame(convert, tmp_path):

@@ -2,6 +2,7 @@
 
 ffmpeg         runs ffmpeg on one file and no other; `probing` does the same with ffprobe
 programs       starts both before they are needed; `copying` has the command that most often is
+loader         makes each start cheaper
 demuxers       how each container is read; `protection` notices one that cannot be
 source         what the file holds; `endings` notices one that was cut short, `edit_lists` a trimmed one
 boxes          the structure of an mp4 or mov file, for those two

@@ -2,12 +2,12 @@
 
 import math
 import re
-import subprocess
-import tempfile
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
-from typing import IO
+
+from recast_engines.families.media import probing
 
 # In seconds.
 LONGEST_STEP = 1.0  # after a packet's end; the next one that comes later begins a new run
@@ -17,7 +17,8 @@ LONGEST_PAUSE = 60.0
 
 MPEG_TICKS = 90_000
 MPEG_TURN = 1 << 33  # ticks, after which the clock starts again
-BREAK = re.compile(rb"Packet corrupt \(stream = (\d+), dts = (\d*)")
+BREAK = re.compile(r"Packet corrupt \(stream = (\d+), dts = (\d*)")
+ENTRIES = "packet=stream_index,pts_time,dts_time,duration_time,pos,flags"
 
 Packet = tuple[int, float, float, float, int, bool]
 
@@ -45,10 +46,10 @@ class Run:
 
 def read(source: list[str], streams: Sequence[int], video: int | None) -> tuple[list[Run], set[int]]:
     """The runs, in the order in which they begin, and the streams that lost packets. Nothing is decoded."""
-    with tempfile.TemporaryFile() as log:
-        runs, endings = _runs(_packets(source, streams, log), video)
-        log.seek(0)
-        breaks = {(int(m[1]), int(m[2] or -1)) for line in log if (m := BREAK.search(line))}
+    wanted = "-v", "repeat+warning", "-of", "csv=p=0", "-show_entries", ENTRIES
+    with closing(probing.Probe(source, wanted)) as probe:
+        found, breaks = probe.read(lambda lines: _runs(_packets(lines, streams), video), _breaks)
+    runs, endings = found
     runs.sort(key=lambda run: run.places[0])
     _close_jumps(runs)
     return runs, {stream for stream, _ in breaks - endings}
@@ -85,15 +86,16 @@ def _runs(packets: Iterable[Packet], video: int | None) -> tuple[list[Run], set[
     return runs, endings
 
 
-def _packets(source: list[str], streams: Sequence[int], log: IO[bytes]) -> Iterator[Packet]:
-    entries = "packet=stream_index,pts_time,dts_time,duration_time,pos,flags"
-    command = ["ffprobe", "-v", "repeat+warning", "-of", "csv=p=0", "-show_entries", entries, *source]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True) as process:
-        for line in process.stdout or ():
-            row = line.replace("N/A", "").split(",")
-            if len(row) >= 6 and int(row[0]) in streams and (row[1] or row[2]):
-                times = float(row[1] or row[2]), float(row[2] or row[1]), float(row[3] or 0)
-                yield int(row[0]), *times, int(row[4] or -1), row[5].startswith("K")
+def _packets(lines: Iterable[str], streams: Sequence[int]) -> Iterator[Packet]:
+    for line in lines:
+        row = line.replace("N/A", "").split(",")
+        if len(row) >= 6 and int(row[0]) in streams and (row[1] or row[2]):
+            times = float(row[1] or row[2]), float(row[2] or row[1]), float(row[3] or 0)
+            yield int(row[0]), *times, int(row[4] or -1), row[5].startswith("K")
+
+
+def _breaks(log: Iterable[str]) -> set[tuple[int, int]]:
+    return {(int(m[1]), int(m[2] or -1)) for line in log if (m := BREAK.search(line))}
 
 
 def _close_jumps(runs: Sequence[Run]) -> None:

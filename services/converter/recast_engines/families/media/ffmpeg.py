@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -49,9 +50,12 @@ def reading(path: Path, format: str) -> list[str]:
 
 
 def reading_part(path: Path, format: str, span: tuple[int, int]) -> list[str]:
+    """The span is named in a file, so that the command repeats; see `programs`."""
     part = f"subfile,,start,{span[0]},end,{span[1]},,:file:{path}"
+    listing = Path(tempfile.gettempdir(), "part")
+    listing.write_bytes(os.fsencode(re.sub(r"\W", r"\\\g<0>", part)))
     demuxer = [*demuxers.options(path, format), "-f", demuxers.name(path, format)]
-    return ["-protocol_whitelist", "subfile,file", *demuxer, "-i", part]
+    return ["-protocol_whitelist", "concatf,subfile,file", *demuxer, "-i", f"concatf:{listing}"]
 
 
 def command(arguments: Sequence[str]) -> list[str]:

@@ -8,14 +8,18 @@ import os
 import select
 import subprocess
 import tempfile
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from recast_engines.families.media import loader
+
 REPORT = "{report}"  # stands for the pipe in a command
 ANY_FILE = Path("{file}")  # stands for a file that is named only once the program has started
 POLL_SECONDS = 0.02
-MOST_REPEATED = 3
+MOST_REPEATED = 8  # that wait beside the usual ones. Each holds 9 MB, and a broadcast takes four
+REMEMBERED_RUNS = 50
 
 Command = tuple[str, ...]
 
@@ -33,7 +37,7 @@ class Program:
         paths = self._links | {place: self._pipe}
         words = [f"file:{paths[n]}" if n in paths else word for n, word in enumerate(command)]
         self.process = self._cleanup.enter_context(
-            subprocess.Popen(words, stderr=subprocess.PIPE, errors="replace")
+            subprocess.Popen(words, stderr=subprocess.PIPE, errors="replace", env=loader.environment())
         )
 
     def can_run(self, command: Command) -> bool:
@@ -63,14 +67,13 @@ class Program:
 
 
 _waiting: list[Program] = []
-_of_this_task: list[Command] = []
-_of_the_last: list[Command] = []
+_recent = deque[Command](maxlen=REMEMBERED_RUNS)  # the latest comes first
 
 
 def start(words: Sequence[str]) -> Program:
     command = tuple(words)
     program = next((each for each in _waiting if each.can_run(command) and each.is_running()), None)
-    _of_this_task.append(program.command if program else command)
+    _recent.appendleft(program.command if program else command)
     if not program:
         return Program(command)
     _waiting.remove(program)
@@ -79,11 +82,10 @@ def start(words: Sequence[str]) -> Program:
 
 
 def start_ahead(usual: Sequence[Sequence[str]]) -> None:
-    """The usual commands, and those that the last two tasks shared, since like files have the same paths."""
+    """The usual commands, and the latest that have run twice, since like files have the same paths."""
     wanted = [tuple(words) for words in usual]
-    wanted += [each for each in _of_this_task if each in _of_the_last and each not in wanted][:MOST_REPEATED]
-    _of_the_last[:] = _of_this_task
-    _of_this_task.clear()
+    repeated = [each for each, runs in Counter(_recent).items() if runs > 1 and each not in wanted]
+    wanted += repeated[:MOST_REPEATED]
     for program in list(_waiting):
         if program.command in wanted and program.is_running():
             wanted.remove(program.command)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from recast_engines.families.media import demuxers, video
+from recast_engines.families.media import demuxers, loader, video
 from recast_engines.families.media.source import Source
 from recast_engines.families.media.timeline import Packet, Timeline
 from recast_engines.task import MEGA, Task
@@ -60,7 +60,8 @@ def pinpoint(changes: list[Change], source: Source, found: Timeline, task: Task)
         command = ["ffmpeg", "-nostdin", "-v", "quiet", "-copyts", *found.seek(change.earliest - 1, early)]
         command += [*source.input, "-map", source.video.selector, "-vf", chain, "-fps_mode", "passthrough"]
         command += ["-pix_fmt", "gray", "-f", "rawvideo", "-"]
-        grey, size = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout, math.prod(THUMBNAIL)
+        grey = subprocess.run(command, stdout=subprocess.PIPE, env=loader.environment(), check=False).stdout
+        size = math.prod(THUMBNAIL)
         pictures = [grey[at : at + size] for at in range(0, len(grey) - size + 1, size)]
         distances = [math.dist(a, b) for a, b in pairwise(pictures)]
         return change.earliest + distances.index(max(distances)) if distances else change.latest

@@ -2,7 +2,6 @@
 
 import html
 import math
-import os
 import re
 import subprocess
 import tempfile
@@ -64,10 +63,9 @@ def arguments(tracks: Sequence[Track], format: str, first_input: int = 1) -> tup
     """ffmpeg's further inputs, and the arguments that put them in an mp4 or a webm."""
     inputs, outputs = [], []
     for number, track in enumerate(tracks):
-        handle, path = tempfile.mkstemp(".vtt")
-        with os.fdopen(handle, "w", encoding="utf-8") as file:
-            file.write(as_webvtt(_one_at_a_time(track.cues) if format == "mp4" else track.cues))
-        inputs += ffmpeg.reading(Path(path), "webvtt")
+        path = _file(number)
+        path.write_text(as_webvtt(_one_at_a_time(track.cues) if format == "mp4" else track.cues), "utf-8")
+        inputs += ffmpeg.reading(path, "webvtt")
         outputs += ["-map", f"{first_input + number}:0", f"-c:s:{number}", ENCODERS[format]]
         # WebM gives a track for the hard of hearing a type that few players know.
         roles = [role for role in track.roles if (format, role) != ("webm", "hearing_impaired")]
@@ -86,21 +84,24 @@ def as_webvtt(cues: Iterable[Cue], *headers: str) -> str:
 def _read(source: Source, streams: list[Stream], task: Task) -> list[Track]:
     if not streams:
         return []
-    with tempfile.TemporaryDirectory() as folder:
-        # Its usual reading of an edit list moves the start of a trim to the nearest cue.
-        command = ["-copyts", *["-advanced_editlist", "0"] * (source.demuxer == "mov"), *source.input]
-        paths, offset = [Path(folder, str(n)) for n in range(len(streams))], HEADROOM_SECONDS - source.start
-        for stream, path in zip(streams, paths, strict=True):
-            command += ["-map", stream.selector, "-c:s", "copy" if stream.codec == "webvtt" else "webvtt"]
-            command += ["-output_ts_offset", f"{offset:f}", "-f", "webvtt", f"file:{path}"]
-        try:
-            ffmpeg.run(command, task)
-        except (RequestError, subprocess.CalledProcessError):  # damage to the file shows again later
-            return [track for each in streams if len(streams) > 1 for track in _read(source, [each], task)]
-        return [
-            Track(stream, sorted(_cues(path, stream, source.end), key=lambda cue: cue.start))
-            for stream, path in zip(streams, paths, strict=True)
-        ]
+    # Its usual reading of an edit list moves the start of a trim to the nearest cue.
+    command = ["-copyts", *["-advanced_editlist", "0"] * (source.demuxer == "mov"), *source.input]
+    paths, offset = [_file(n) for n in range(len(streams))], HEADROOM_SECONDS - source.start
+    for stream, path in zip(streams, paths, strict=True):
+        command += ["-map", stream.selector, "-c:s", "copy" if stream.codec == "webvtt" else "webvtt"]
+        command += ["-output_ts_offset", f"{offset:f}", "-f", "webvtt", f"file:{path}"]
+    try:
+        ffmpeg.run(command, task)
+    except (RequestError, subprocess.CalledProcessError):  # damage to the file shows again later
+        return [track for each in streams if len(streams) > 1 for track in _read(source, [each], task)]
+    return [
+        Track(stream, sorted(_cues(path, stream, source.end), key=lambda cue: cue.start))
+        for stream, path in zip(streams, paths, strict=True)
+    ]
+
+
+def _file(number: int) -> Path:
+    return Path(tempfile.gettempdir(), f"subtitles-{number}.vtt")  # a name that repeats; see `programs`
 
 
 def _cues(path: Path, stream: Stream, seconds: float) -> Iterator[Cue]:

@@ -1,14 +1,15 @@
 """When each frame of a video is shown and where it is stored, from its packets. Nothing is decoded."""
 
 import re
-import subprocess
 from bisect import bisect_right
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-PACKET = re.compile(rb"(?m)^(-?\d+|),(-?\d+|),(\d+),(\d*),(.)(.)")
-TICK = re.compile(rb"(?m)^[1-9]\d*/[1-9]\d*")
+from recast_engines.families.media import probing
+
+PACKET = re.compile(r"(?m)^(-?\d+|),(-?\d+|),(\d+),(\d*),(.)(.)")
+TICK = re.compile(r"(?m)^[1-9]\d*/[1-9]\d*")
 MOST_LAG = 6  # frames, from when one is decoded until it is shown
 LARGEST_PLACEHOLDER = (
     19  # bytes. DivX packs two frames in a packet; an empty one follows, and may pass as key
@@ -61,16 +62,14 @@ class Timeline:
 
 def read(source: list[str], stream: str) -> Timeline | None:
     """From the first key frame on. None if the file does not open, or has no such frame with a time."""
-    command = ["ffprobe", "-v", "quiet", "-select_streams", stream, "-of", "csv=p=0"]
-    command += ["-show_entries", "packet=pts,dts,size,pos,flags:stream=time_base", *source]
-    listed = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout
-    tick, rows = TICK.search(listed), PACKET.findall(listed.replace(b"N/A", b""))
+    listed = probing.table(source, stream, "packet=pts,dts,size,pos,flags:stream=time_base")
+    tick, rows = TICK.search(listed), PACKET.findall(listed.replace("N/A", ""))
     # An avi or a wmv says only when a frame is decoded.
-    lags = any(decoded and not shown and key == b"K" for shown, decoded, _, _, key, _ in rows)
+    lags = any(decoded and not shown and key == "K" for shown, decoded, _, _, key, _ in rows)
     packets, start = list[Packet](), 0
     for shown, decoded, size, place, key, skipped in rows:
         start = int(place or start)  # several frames may share one of an mpg's packets
-        is_key = key == b"K" and not (lags and int(size) <= LARGEST_PLACEHOLDER)
+        is_key = key == "K" and not (lags and int(size) <= LARGEST_PLACEHOLDER)
         if (time := decoded if lags else shown) and (packets or is_key):
-            packets.append(Packet(int(time), start, int(size), is_key, skipped != b"D"))
-    return Timeline(packets, Fraction(tick[0].decode()), MOST_LAG * lags) if tick and packets else None
+            packets.append(Packet(int(time), start, int(size), is_key, skipped != "D"))
+    return Timeline(packets, Fraction(tick[0]), MOST_LAG * lags) if tick and packets else None
