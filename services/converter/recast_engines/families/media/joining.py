@@ -6,7 +6,7 @@ It is converted whole if it has no slices, or they turn out not to be exact.
 import tempfile
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -103,8 +103,7 @@ def _releasing(done: Done, task: Task) -> ffmpeg.OnFrames:
 
 
 def _start(sound: Path) -> int:
-    with closing(probing.Probe(ffmpeg.reading(sound, "mp4"))) as probe:
-        found, _ = probe.report()
+    found, _ = probing.facts(ffmpeg.reading(sound, "mp4"))
     if found is None:
         raise ValueError("the slice of sound does not open")
     return round(float(found["format"]["start_time"]) * MEGA)

@@ -53,13 +53,12 @@ def flv_starts(path: Path) -> list[int]:
 
 
 def without_inner_headers(path: Path, starts: Sequence[int]) -> Path:
-    handle, name = tempfile.mkstemp()
-    with path.open("rb") as source, os.fdopen(handle, "wb") as copy:
+    with path.open("rb") as source, tempfile.NamedTemporaryFile(delete=False) as copy:
         for end in *starts[1:], path.stat().st_size:
             while chunk := source.read(min(CHUNK_BYTES, max(0, end - source.tell()))):
                 copy.write(chunk)
             source.seek(FLV_HEADER_BYTES, os.SEEK_CUR)
-    return Path(name)
+    return Path(copy.name)
 
 
 def mpeg_starts(path: Path, runs: Sequence[Run]) -> list[int]:
@@ -85,9 +84,8 @@ def check_alike(path: Path, format: str, starts: Sequence[int], main: Sequence[S
 
 def retimed(path: Path, format: str, runs: Sequence[Run], *, in_place: bool) -> Path:
     if not in_place:
-        handle, name = tempfile.mkstemp()
-        os.close(handle)
-        path = Path(shutil.copyfile(path, name))
+        with tempfile.NamedTemporaryFile(delete=False) as copy:
+            path = Path(shutil.copyfile(path, copy.name))
     move = _move_flv_tag if format == "flv" else _move_mpeg_packet
     with path.open("r+b", buffering=0) as file:
         for run in runs:

@@ -52,6 +52,11 @@ class Probe:
         self._program.close()
 
 
+def facts(source: list[str]) -> tuple[dict[str, Any] | None, str]:
+    with closing(Probe(source)) as probe:
+        return probe.report()
+
+
 def table(source: list[str], stream: str, entries: str, *options: str) -> str:
     """As much as can be read, since ffmpeg judges damage."""
     wanted = "-v", "quiet", "-select_streams", stream, *options, "-of", "csv=p=0", "-show_entries", entries
@@ -65,8 +70,7 @@ def frame_sizes(source: list[str], index: int, *, keys_only: bool) -> set[tuple[
 
 
 def streams_within(path: Path, format: str, span: tuple[int, int]) -> list[dict[str, Any]]:
-    with closing(Probe(reading_part(path, format, span))) as probe:
-        found, _ = probe.report()
+    found, _ = facts(reading_part(path, format, span))
     return found["streams"] if found else []
 
 
@@ -79,8 +83,7 @@ def ends_within_a_frame(path: Path, format: str, video: Stream, last_key_place: 
 
 
 def probe_source(task: Task) -> tuple[dict[str, Any], str]:
-    with closing(Probe(reading(task.source, task.format))) as probe:
-        found, log = probe.report()
+    found, log = facts(reading(task.source, task.format))
     if protection.IN_THE_LOG in log:
         raise protection.refusal()
     if ELSEWHERE in log:

@@ -9,7 +9,6 @@ languages   a track's language as a playlist spells it
 import hashlib
 import json
 import re
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -105,8 +104,7 @@ def _codec(rung: Rendition) -> str:
 
 
 def _sound_facts(sound: Rendition, task: Task) -> dict[str, Any]:
-    with closing(probing.Probe(ffmpeg.reading(sound.segments[0].path, "mpegts"))) as probe:
-        found, _ = probe.report()
+    found, _ = probing.facts(ffmpeg.reading(sound.segments[0].path, "mpegts"))
     if not (found and found["streams"]):
         raise corrupt(task.format)
     return dict(found["streams"][0])
